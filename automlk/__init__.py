@@ -1,0 +1,3 @@
+"""AutoML for kernel machines."""
+
+__version__ = "0.1.0"

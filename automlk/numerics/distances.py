@@ -1,0 +1,40 @@
+"""Squared Euclidean distances that keep their digits."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from automlk.numerics.machine import blockwise
+from automlk.numerics.products import Array, inner_products, squared_norms
+
+# Below this share of ‖a‖², a squared distance is rounding error.
+_ROUNDING = 1e-13
+
+
+def squared_distances(A: Any, B: Any) -> Array:
+    """‖aᵢ − bⱼ‖² as (m, n), for dense or sparse rows A (m, d) and B (n, d). Equal rows give exactly 0."""
+    if not sparse.issparse(A):
+        # ‖a‖² + ‖b‖² − 2a·b cancels badly far from the origin.
+        same, centre = A is B, B.mean(axis=0, dtype=np.float64)
+        A = A - centre
+        B = A if same else B - centre
+    a, b = squared_norms(A), squared_norms(B)
+    D = inner_products(A, B)
+
+    def finish(rows: slice) -> None:
+        block = D[rows]
+        block *= -2
+        block += a[rows, None]
+        block += b
+        np.copyto(block, 0.0, where=block < _ROUNDING * a[rows, None])
+
+    blockwise(finish, D.shape)
+    return D
+
+
+def typical_distance(X: Any) -> float:
+    """The median distance between distinct rows among up to 300 spread over X (n, d); 1 if all are equal."""
+    sample = X[:: -(-X.shape[0] // 300)]
+    D = squared_distances(sample, sample)
+    return float(np.sqrt(np.median(D[D > 0]))) if D.any() else 1.0

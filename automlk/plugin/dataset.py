@@ -1,0 +1,51 @@
+"""The contract for named data sets."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from automlk.plugin.examples import Examples
+
+
+@dataclass(frozen=True)
+class SourceFile:
+    """A file that is sought in $AUTOMLK_DATA, then in the user's cache, and then downloaded."""
+
+    #: Relative to either folder, such as "hiva/HIV.csv".
+    path: str
+    sha256: str
+    url: str | None = None
+    #: Other forms of the same data, which serve in its place where present.
+    alternatives: tuple["SourceFile", ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    train: Examples
+    #: Labelled rows with the same views, or None to have the search hold rows out.
+    test: Examples | None = None
+    #: The label to show for each class number.
+    classes: tuple[Any, ...] = ()
+    #: Things to tell the user, such as how many repeats were removed.
+    notices: tuple[str, ...] = ()
+
+
+class Dataset:
+    name: str = ""
+    #: One line each, for `automlk datasets`.
+    title: str = ""
+    size: str = ""
+    source: str = ""
+    credit: str = ""
+    #: The metric by which it is usually judged; None for the task's default.
+    metric: str | None = None
+    files: tuple[SourceFile, ...] = ()
+
+    def load(self, paths: Sequence[Path], split: int, track: str) -> Split:
+        """Build the draw numbered `split` from the verified copies of `files`.
+
+        Both tracks must get the same examples in the same order. Most sets ignore `track`, and the agnostic
+        track then sees the plain encoding of their views.
+        """
+        raise NotImplementedError(f"the data set {self.name!r} has no method load(paths, split, track)")

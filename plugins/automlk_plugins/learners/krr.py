@@ -1,0 +1,65 @@
+"""Kernel ridge regression with an unpenalised bias, also known as the least-squares SVM."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from automlk import plugin
+from automlk.plugin import Array, Context, Examples, Gram, LeastSquares, Values
+from automlk_plugins.learners.low_rank import fit_low_rank
+
+# Single precision halves the cost of tuning. It pays on large matrices, and is accurate enough while the
+# ridge stays far above the rounding error of a kernel whose diagonal is about 1.
+_SINGLE_PRECISION_ROWS = 1500
+_SINGLE_PRECISION_RIDGE = 3e-3
+
+
+def solve_for_tuning(p: Values, K: Array, examples: Examples, groups: Array | None) -> LeastSquares:
+    noise = p["ridge"] / examples.row_weights
+    single = len(K) >= _SINGLE_PRECISION_ROWS and noise.min() >= _SINGLE_PRECISION_RIDGE * K.diagonal().mean()
+    return LeastSquares(K, noise, examples.targets, groups, dtype=np.float32 if single else np.float64)
+
+
+class Press(plugin.Criterion):
+    """½ log(Σ wᵢ ‖rᵢ‖² / Σ wᵢ) over the held-out residuals r: the predicted residual sum of squares."""
+
+    name = "press"
+    tasks = (plugin.CLASSIFICATION, plugin.REGRESSION)
+
+    def evaluate(
+        self, learner: plugin.Learner, p: Values, K: Array, examples: Examples, context: Context
+    ) -> plugin.Loss:
+        w = examples.row_weights
+        solution = solve_for_tuning(p, K, examples, examples.groups)
+        weighted = w[:, None] * solution.residuals
+        press = np.vdot(weighted, solution.residuals) + 1e-300
+        G = solution.pullback(weighted / press)
+        return plugin.Loss(0.5 * np.log(press / w.sum()), G, {"ridge": G.diagonal() @ (1 / w)})
+
+
+class KernelRidge(plugin.Learner):
+    """Minimises Σ wᵢ ‖yᵢ − f(xᵢ) − b‖² + ridge·‖f‖². All classes share one factorisation."""
+
+    name = "krr"
+    criteria: tuple[plugin.Criterion, ...] = (Press(),)
+    scalable = True
+    weighted = True
+
+    def parameters(self, examples: Examples) -> Mapping[str, plugin.Parameter]:
+        unit = examples.row_weights.mean()
+        return {"ridge": plugin.Positive(0.3 * unit, low=1e-7 * unit, high=1e4 * unit)}
+
+    def fit(self, p: Values, gram: Gram, examples: Examples, context: Context) -> plugin.Fit:
+        if gram.too_large:
+            return fit_low_rank(p["ridge"], gram, examples, context)
+        noise, Y = p["ridge"] / examples.row_weights, examples.targets
+        solution = LeastSquares(gram.matrix(), noise, Y, examples.groups, overwrite=True)
+        return plugin.Fit({"alpha": solution.alpha, "bias": solution.bias}, held_out=Y - solution.residuals)
+
+    def predict(self, state: plugin.State, gram: Gram) -> Array:
+        return plugin.matmul(gram.matrix(), state["alpha"]) + state["bias"]
+
+
+@plugin.hookimpl
+def automlk_learners() -> list[plugin.Learner]:
+    return [KernelRidge()]
