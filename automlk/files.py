@@ -10,9 +10,7 @@ from automlk.errors import AutomlkError
 
 
 def cannot_write(path: Path, error: OSError) -> AutomlkError:
-    return AutomlkError(
-        f"Cannot write {path}: {error.strerror or error}. Free some space or choose another folder."
-    )
+    return AutomlkError(f"Cannot write {path}: {error.strerror or error}. Free some space or choose another folder.")
 
 
 @contextmanager

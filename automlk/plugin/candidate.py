@@ -51,9 +51,7 @@ class Candidate:
     def __str__(self) -> str:
         """Such as `morgan-counts · minmax · krr`."""
         several_views = len({branch.view for branch in self.branches}) > 1
-        listed = ", ".join(
-            f"{branch.view}: {branch}" if several_views else str(branch) for branch in self.branches
-        )
+        listed = ", ".join(f"{branch.view}: {branch}" if several_views else str(branch) for branch in self.branches)
         return f"{self.join}({listed}) · {self.learner}" if self.join else f"{listed} · {self.learner}"
 
     @staticmethod

@@ -136,9 +136,7 @@ class Examples:
         """(training rows, held-out rows) of up to `count` folds that keep groups whole and classes even."""
         rng = np.random.default_rng(seed)
         groups = np.arange(len(self)) if self.groups is None else self.groups
-        _, first, group_of, sizes = np.unique(
-            groups, return_index=True, return_inverse=True, return_counts=True
-        )
+        _, first, group_of, sizes = np.unique(groups, return_index=True, return_inverse=True, return_counts=True)
         classified = self.task == CLASSIFICATION and self.y is not None
         strata = self.labels[first] if classified else np.zeros(len(first), int)
         count = min(count, len(first))

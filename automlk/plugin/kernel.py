@@ -55,8 +55,7 @@ class Kernel(Component):
                 step = np.zeros(free.shape)
                 step[index] = _STEP
                 above, below = (
-                    self.matrix({**p, name: parameter.from_free(free + sign * step)}, X, X)
-                    for sign in (1, -1)
+                    self.matrix({**p, name: parameter.from_free(free + sign * step)}, X, X) for sign in (1, -1)
                 )
                 change[index] = np.einsum("ij,ij->", G, above - below)
             return change / (2 * _STEP * parameter.slope(p[name]))

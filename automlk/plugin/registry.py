@@ -63,9 +63,7 @@ class Registry:
         # Our own come first, so that a name clash never takes a built-in away.
         for package, point in sorted(found, key=lambda item: (item[0] != "automlk", item[0], item[1].name)):
             if not {package, point.name} & _disabled():
-                registry._load(
-                    point.name, Origin(package, point.dist.version if point.dist else ""), point.load
-                )
+                registry._load(point.name, Origin(package, point.dist.version if point.dist else ""), point.load)
         for item in extra:
             registry._add_extra(item)
         return registry
@@ -132,9 +130,7 @@ class Registry:
         if item.name in _disabled():
             return
         if holder := self.origins.get((role, item.name)):
-            reason = (
-                f"{holder.package} already has a {role} of that name. Rename one, or set {DISABLE_VARIABLE}."
-            )
+            reason = f"{holder.package} already has a {role} of that name. Rename one, or set {DISABLE_VARIABLE}."
             self.failures.append(Failure(item.name, origin.package, reason))
             return
         self.plugins[role][item.name] = item
@@ -147,9 +143,7 @@ def _disabled() -> set[str]:
 
 def _require_valid(role: str, item: Any) -> None:
     if not isinstance(item, ROLES[role]):
-        raise InputError(
-            f"automlk_{role}s must return instances of plugin.{ROLES[role].__name__}, not {item!r}."
-        )
+        raise InputError(f"automlk_{role}s must return instances of plugin.{ROLES[role].__name__}, not {item!r}.")
     if not re.fullmatch(r"[A-Za-z0-9][\w-]*", str(getattr(item, "name", ""))):
         raise InputError(f"{type(item).__name__} needs a `name` made of letters, digits and hyphens.")
 

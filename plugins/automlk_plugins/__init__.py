@@ -11,9 +11,7 @@ from automlk import plugin
 
 
 def _collect(hook: str) -> list[Any]:
-    modules = (
-        importlib.import_module(found.name) for found in pkgutil.walk_packages(__path__, f"{__name__}.")
-    )
+    modules = (importlib.import_module(found.name) for found in pkgutil.walk_packages(__path__, f"{__name__}."))
     return [item for module in modules for item in getattr(module, hook, list)()]
 
 

@@ -10,9 +10,7 @@ CENTRES = 4000
 _BLOCK_ROWS = 2048
 
 
-def fit_low_rank(
-    ridge: float, gram: Gram, examples: Examples, context: Context, centres: int = CENTRES
-) -> plugin.Fit:
+def fit_low_rank(ridge: float, gram: Gram, examples: Examples, context: Context, centres: int = CENTRES) -> plugin.Fit:
     """Ridge regression on the features φ(x) = (L⁻¹ k(C, x), 1) of m centres C, with L Lᵀ = k(C, C).
 
         A = Φᵀ W Φ + ridge·diag(1, ..., 1, 0)      β = A⁻¹ Φᵀ W Y      H = Φ A⁻¹ Φᵀ W
