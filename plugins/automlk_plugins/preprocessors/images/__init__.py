@@ -1,0 +1,1 @@
+"""Encodings of grey-level images, and knowledge of how they vary."""
