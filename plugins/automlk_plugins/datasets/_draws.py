@@ -18,3 +18,10 @@ def stratified_draw(y: Array, n_train: int, seed: int) -> tuple[Array, Array]:
         in_training[rng.permutation(np.flatnonzero(class_of == label))[:quota]] = True
     order = rng.permutation(len(y))
     return order[in_training[order]], order[~in_training[order]]
+
+
+def distinct_rows(keys: Array, y: Array) -> tuple[Array, int]:
+    """The first row of each key whose rows all agree on y, in order; and the number of rows that disagree."""
+    _, first, key_of = np.unique(keys, return_index=True, return_inverse=True)
+    disputed = np.isin(key_of, key_of[y != y[first][key_of]])
+    return np.sort(first[~disputed[first]]), int(disputed.sum())
