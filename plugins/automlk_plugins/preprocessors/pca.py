@@ -1,0 +1,37 @@
+"""Principal components."""
+
+import numpy as np
+
+from automlk import plugin
+from automlk.plugin import Array, Context, Examples, State, View
+
+
+class Pca(plugin.Preprocessor):
+    """Coordinates along the directions of greatest variance, unscaled. Under `ard` each gets a relevance."""
+
+    name = "pca"
+    components = plugin.Choice(100, 30)
+
+    def promise(self, examples: Examples, view: View) -> float:
+        return 0.6 if view.kind == plugin.VECTORS and view.data.shape[1] > 2 * self.components else 0.0
+
+    def fit(self, X: Array, examples: Examples, context: Context) -> State:
+        from sklearn.utils.extmath import randomized_svd
+
+        if not isinstance(self.components, int) or self.components < 1:
+            raise plugin.InputError(f"The components of pca are a whole number from 1, not {self.components}.")
+        mean = X.mean(axis=0)
+        _, spreads, axes = randomized_svd(X - mean, min(self.components, *X.shape), n_iter=7, random_state=context.seed)
+        # Directions beyond the rank of the training rows are arbitrary.
+        return {"mean": mean, "axes": np.ascontiguousarray(axes[spreads >= 1e-10 * spreads[0]].T)}
+
+    def transform(self, state: State, X: Array) -> Array:
+        return plugin.matmul(X - state["mean"], state["axes"])
+
+    def columns(self, state: State, names: tuple[str, ...] | None) -> tuple[str, ...] | None:
+        return tuple(f"component {number + 1}" for number in range(state["axes"].shape[1]))
+
+
+@plugin.hookimpl
+def automlk_preprocessors() -> list[plugin.Preprocessor]:
+    return [Pca()]
