@@ -37,11 +37,38 @@ class Press(plugin.Criterion):
         return plugin.Loss(0.5 * np.log(press / w.sum()), G, {"ridge": G.diagonal() @ (1 / w)})
 
 
+class Evidence(plugin.Criterion):
+    """Minus the log marginal likelihood per row of a Gaussian process with covariance σ²(K + ridge·W⁻¹).
+
+    The bias is integrated out and σ² takes its best value. Up to a constant, with q = tr(YᵀP Y):
+
+        value = ½ log q + (log det M + log 1ᵀρ) / 2(n − 1)      ∂value/∂M = P / 2(n − 1) − α αᵀ / 2q
+    """
+
+    name = "evidence"
+    tasks = (plugin.CLASSIFICATION, plugin.REGRESSION)
+
+    def evaluate(
+        self, learner: plugin.Learner, p: Values, K: Array, examples: Examples, context: Context
+    ) -> plugin.Loss:
+        Y, freedom = examples.targets, max(len(K) - 1, 1)
+        solution = solve_for_tuning(p, K, examples, groups=None)
+        q = np.vdot(Y - Y.mean(axis=0), solution.alpha) + 1e-300
+        if q <= 0:
+            raise np.linalg.LinAlgError("the ridge is too small for the evidence at this precision")
+        G = solution.projection()
+        scaled = (solution.alpha / np.sqrt(2 * q)).astype(G.dtype)
+        G /= 2 * freedom
+        G -= plugin.matmul(scaled, scaled.T)
+        value = 0.5 * (np.log(q / freedom) + solution.log_determinant / freedom)
+        return plugin.Loss(value, G, {"ridge": G.diagonal() @ (1 / examples.row_weights)})
+
+
 class KernelRidge(plugin.Learner):
     """Minimises Σ wᵢ ‖yᵢ − f(xᵢ) − b‖² + ridge·‖f‖². All classes share one factorisation."""
 
     name = "krr"
-    criteria: tuple[plugin.Criterion, ...] = (Press(),)
+    criteria: tuple[plugin.Criterion, ...] = (Press(), Evidence())
     scalable = True
     weighted = True
 
