@@ -1,0 +1,1 @@
+"""Support vector machines for classes, regression and novelty, and the criteria that tune them."""
