@@ -87,7 +87,7 @@ class LeastSquares:
             return self.projection().diagonal().astype(np.float64)
         return np.einsum("ij,ij->i", self._work, self._work) - self._rho**2 / self._rho_sum
 
-    def _solve_blocks(self, right: Array) -> Array:
+    def solve_blocks(self, right: Array) -> Array:
         """(P_GG)⁻¹ right_G for every group G, single rows included. (n, k) to (n, k)."""
         if not (self.diagonal > 0).all():
             raise LinAlgError("the ridge is too small for leave-one-out at this precision")
@@ -100,7 +100,7 @@ class LeastSquares:
     @cached_property
     def residuals(self) -> Array:
         """r (n, k): each row's target less the prediction made without its group, r_G = (P_GG)⁻¹ α_G."""
-        return self._solve_blocks(self.alpha)
+        return self.solve_blocks(self.alpha)
 
     def pullback(self, g: Array) -> Array:
         """∂Q/∂M (n, n), symmetric, for a loss Q(r) with g = ∂Q/∂r (n, k). Uses up `projection`.
@@ -110,7 +110,7 @@ class LeastSquares:
         Writing V = Q Λ Qᵀ makes P V P a symmetric update with the rows of |Λ|^½ Qᵀ P, at half the cost
         of a general product.
         """
-        r, u, P = self.residuals, self._solve_blocks(g), self.projection()
+        r, u, P = self.residuals, self.solve_blocks(g), self.projection()
         Pu = matmul(P, u.astype(P.dtype))
         eigenvalues = np.einsum("ik,ik->i", u, r)
         for rows in self._grouped:

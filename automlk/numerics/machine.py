@@ -1,14 +1,13 @@
 """The cores and memory that this process may use, and the ways of spreading work over them."""
 
 import os
-import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import scipy.linalg  # noqa: F401  Loads SciPy's BLAS, so that the controller finds it.
 from threadpoolctl import ThreadpoolController
@@ -20,8 +19,6 @@ _cores: ContextVar[int] = ContextVar("cores", default=1)
 
 # Elements in one block of element-wise work: a few such arrays fit a core's second-level cache.
 _BLOCK_ELEMENTS = 1 << 15
-# Starting worker processes costs about this many seconds.
-_WORTH_PROCESSES = 3.0
 
 
 def available_cores() -> int:
@@ -91,28 +88,3 @@ def in_threads(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
 def blockwise(work: Callable[[slice], R], shape: tuple[int, ...]) -> list[R]:
     """Call `work` on cache-sized blocks of the rows of a matrix of this shape, on the granted cores."""
     return in_threads(work, row_blocks(shape[0], max(1, _BLOCK_ELEMENTS // max(1, shape[1]))))
-
-
-def in_processes(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
-    """`work` on each item, in order, in one single-threaded process for each granted core."""
-    import joblib
-
-    if cores() == 1:
-        return map(work, items)
-    with joblib.parallel_config(backend="loky", inner_max_num_threads=1):
-        run = joblib.Parallel(cores(), return_as="generator", batch_size=1, max_nbytes=None)
-        results: Iterator[R] = run(joblib.delayed(work)(item) for item in items)
-    return results
-
-
-def parallel_map(function: Callable[[Any], R], items: Any) -> list[R]:
-    """`[function(item) for item in items]`, in worker processes if the first items show that it pays."""
-    started = time.perf_counter()
-    results = [function(item) for item in items[:64]]
-    rest = items[64:]
-    if (time.perf_counter() - started) * len(rest) / 64 < _WORTH_PROCESSES:
-        return results + [function(item) for item in rest]
-    chunks = (rest[block] for block in row_blocks(len(rest), 256))
-    for chunk in in_processes(lambda chunk: [function(item) for item in chunk], chunks):
-        results += chunk
-    return results

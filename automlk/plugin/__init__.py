@@ -3,7 +3,8 @@
 from automlk.errors import InputError
 from automlk.numerics.distances import squared_distances
 from automlk.numerics.least_squares import LeastSquares
-from automlk.numerics.machine import blockwise, parallel_map
+from automlk.numerics.machine import blockwise
+from automlk.numerics.processes import parallel_map
 from automlk.numerics.products import Array, inner_products, matmul, squared_norms
 from automlk.plugin.candidate import Branch, Candidate, Spec
 from automlk.plugin.component import Choice, State

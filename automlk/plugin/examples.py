@@ -1,6 +1,6 @@
 """The one record that flows from a reader through preprocessors to a learner."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Final, Self
 
@@ -152,3 +152,29 @@ class Examples:
 
 
 PER_ROW = ("y", "weights", "groups", "origin", "decided")
+
+
+def stack_examples(first: Examples, second: Examples) -> Examples:
+    """The rows of both, without side labels. Where only one has groups, the rows of the other stand alone."""
+    parts = (first, second)
+    views = {
+        name: replace(view, data=stack_rows([view.data, second.views[name].data])) for name, view in first.views.items()
+    }
+
+    def stacked(name: str, default: Callable[[Examples], Any]) -> Array | None:
+        values = [getattr(part, name) for part in parts]
+        if all(value is None for value in values):
+            return None
+        return np.concatenate([default(p) if value is None else value for p, value in zip(parts, values, strict=True)])
+
+    return replace(
+        first,
+        views=views,
+        side={},
+        y=stacked("y", lambda part: part.labels),
+        weights=stacked("weights", lambda part: part.row_weights),
+        # Far from the numbers that a preprocessor may have given its groups.
+        groups=stacked("groups", lambda part: (1 << 40) + np.arange(len(part))),
+        origin=stacked("origin", lambda part: np.arange(len(part))),
+        decided=stacked("decided", lambda part: np.full(len(part), -1)),
+    )

@@ -1,0 +1,3 @@
+from automlk.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Fitting one candidate, the predictor made of several, and the file that holds it."""

@@ -1,0 +1,117 @@
+"""The model file: a zip of `model.json` and `arrays/N.npy`, with no pickle."""
+
+import json
+import os
+import platform
+import zipfile
+from collections.abc import Iterable
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from automlk import __version__
+from automlk.data import Schema
+from automlk.errors import InputError
+from automlk.evaluation.decision import Decision
+from automlk.files import atomic
+from automlk.model.encoding import Encoding
+from automlk.model.model import Model
+from automlk.model.predictor import Predictor
+from automlk.model.tree import Decoder, Encoder
+from automlk.numerics.machine import available_memory
+from automlk.numerics.products import Array
+from automlk.plugin.registry import Registry
+
+FORMAT = 1
+#: The model's name inside a run folder.
+MODEL_NAME = "model.zip"
+
+
+def library_versions() -> dict[str, str]:
+    libraries = {name: version(name) for name in ("numpy", "scipy", "scikit-learn", "pandas", "rdkit", "optuna")}
+    return {"automlk": __version__, "python": platform.python_version(), **libraries}
+
+
+def save(model: Model, path: Path) -> None:
+    encode, predictor = Encoder(), model.predictor
+    encoding = predictor.encoding
+    content = {
+        "members": encode(list(predictor.members)),
+        "weights": encode(list(predictor.weights)),
+        "decision": encode(predictor.decision.to_dict()),
+        "encoding": encode([encoding.steps, encoding.kept]) if encoding else None,
+        "row_names": [str(name) for name in model.row_names],
+        "schema": model.schema.to_dict(),
+    }
+    needed = [
+        {"role": role, "name": name, "package": origin.package, "version": origin.version}
+        for role, name in sorted(encode.plugins)
+        for origin in [model.origins[role, name]]
+    ]
+    manifest = {"automlk_model_format": FORMAT, "versions": model.versions, "plugins": needed, **content}
+    with atomic(path) as temporary, zipfile.ZipFile(temporary, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr("model.json", json.dumps(manifest, allow_nan=False))
+        for number, array in enumerate(encode.arrays):
+            with archive.open(f"arrays/{number}.npy", "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, array, allow_pickle=False)
+
+
+def load(path: str | os.PathLike[str], plugins: Iterable[Any] = ()) -> Model:
+    """Open a saved model, or the model of a run folder. `plugins` are objects or files that are not installed."""
+    path = Path(path)
+    path = path / MODEL_NAME if path.is_dir() else path
+    if not path.is_file():
+        raise InputError(f"There is no model at {path}. Give the {MODEL_NAME} that a search wrote, or its folder.")
+    registry = Registry.discover(plugins)
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return _read(archive, registry, path)
+    except InputError:
+        raise
+    except PermissionError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    except Exception as error:  # Damage can surface as nearly any error of zipfile, zlib, json or NumPy.
+        raise InputError(
+            f"{path} is damaged or is not an automlk model ({type(error).__name__}: {error}). "
+            "Copy it again, or repeat the search."
+        ) from error
+
+
+def _read(archive: zipfile.ZipFile, registry: Registry, path: Path) -> Model:
+    if (size := sum(member.file_size for member in archive.infolist())) > available_memory():
+        raise InputError(f"{path} unpacks to {size / 1e9:.0f} GB, more than this machine's memory.")
+    manifest = json.loads(archive.read("model.json"))
+    if manifest["automlk_model_format"] > FORMAT:
+        raise InputError(
+            f"{path} has model format {manifest['automlk_model_format']}, and automlk {__version__} reads up to "
+            f"format {FORMAT}. Upgrade automlk."
+        )
+    for needed in manifest["plugins"]:
+        if needed["name"] not in registry.plugins[needed["role"]]:
+            source = f"{needed['package']} {needed['version']}".strip()
+            raise InputError(
+                f"{path} needs the {needed['role']} {needed['name']!r} from {source}, which is not loaded. "
+                "Install that package, or give its file with --plugin."
+            )
+    decode = Decoder(partial(_read_array, archive), registry)
+    predictor = Predictor(
+        tuple(decode(manifest["members"])),
+        tuple(decode(manifest["weights"])),
+        Decision(**decode(manifest["decision"])),
+        Encoding(*decode(manifest["encoding"])) if manifest["encoding"] else None,
+    )
+    if not predictor.members or len(predictor.members) != len(predictor.weights):
+        raise ValueError("its members and weights do not match")
+    names = np.array(manifest["row_names"], dtype=object)
+    return Model(Schema.from_dict(manifest["schema"]), predictor, names, registry.origins, manifest["versions"])
+
+
+def _read_array(archive: zipfile.ZipFile, number: int) -> Array:
+    with archive.open(f"arrays/{number}.npy") as member:
+        array = np.lib.format.read_array(member, allow_pickle=False)
+        if member.read(1):  # Reading to the end also checks the checksum.
+            raise ValueError("an array is longer than its header says")
+    return array

@@ -1,0 +1,56 @@
+"""What a search delivers: a blend of pipelines and the decision on their outputs."""
+
+import time
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from automlk.evaluation.decision import INTERVAL_LEVEL, Decision, Predictions
+from automlk.model.encoding import Encoding
+from automlk.model.pipeline import BLOCK_ROWS, Pipeline
+from automlk.numerics.machine import cores, row_blocks
+from automlk.numerics.processes import WORTH_PROCESSES, in_processes
+from automlk.plugin import Examples
+
+# Each share of rows that goes to a worker carries a copy of the model, so shares are few.
+_SHARES_PER_CORE = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Predictor:
+    #: The heaviest first. Its kernel says which training rows are near.
+    members: tuple[Pipeline, ...]
+    weights: tuple[float, ...]
+    decision: Decision
+    #: On the agnostic track only.
+    encoding: Encoding | None = None
+
+    def predict(self, examples: Examples, neighbours: int | None = None, level: float = INTERVAL_LEVEL) -> Predictions:
+        """With `neighbours` of 0 or more, also whether each row is far, and that many nearest training rows."""
+        in_blocks = partial(self._predict_blocks, neighbours=neighbours, level=level)
+        started = time.perf_counter()
+        first, rest = in_blocks(examples[:BLOCK_ROWS]), examples[BLOCK_ROWS:]
+        if len(rest) == 0:
+            return first
+        if (time.perf_counter() - started) * len(rest) / BLOCK_ROWS < 2 * WORTH_PROCESSES:
+            return Predictions.stack([first, in_blocks(rest)])
+        size = BLOCK_ROWS * -(-len(rest) // (BLOCK_ROWS * _SHARES_PER_CORE * cores()))
+        shares = (rest[rows] for rows in row_blocks(len(rest), size))
+        return Predictions.stack([first, *in_processes(in_blocks, shares)])
+
+    def _predict_blocks(self, examples: Examples, neighbours: int | None, level: float) -> Predictions:
+        blocks = row_blocks(len(examples), BLOCK_ROWS) or [slice(0, 0)]
+        return Predictions.stack([self._predict_block(examples[rows], neighbours, level) for rows in blocks])
+
+    def _predict_block(self, block: Examples, neighbours: int | None, level: float) -> Predictions:
+        if self.encoding and len(block):
+            block = self.encoding.apply(block.unlabelled())
+        outputs, around = self.members[0].look_at(block, neighbours)
+        outputs = self.weights[0] * outputs
+        for member, weight in zip(self.members[1:], self.weights[1:], strict=True):
+            outputs += weight * member.outputs(block)
+        predictions = self.decision(np.asarray(outputs), level)
+        if around is None:
+            return predictions
+        return replace(predictions, far=around.far, nearest=around.nearest, similarity=around.similarity)

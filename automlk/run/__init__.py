@@ -1,0 +1,1 @@
+"""A run: options in, a folder with the model and its result out."""

@@ -1,0 +1,238 @@
+"""A whole search in memory: from examples to a predictor."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from automlk.errors import AutomlkError, InputError, OutOfTime
+from automlk.evaluation.decision import fit_decision
+from automlk.evaluation.splits import subsample
+from automlk.model.encoding import Encoding, fit_encoding
+from automlk.model.features import FeatureCache
+from automlk.model.fitting import fit_candidate
+from automlk.model.pipeline import Pipeline
+from automlk.model.predictor import Predictor
+from automlk.numerics.products import Array
+from automlk.plugin import AGNOSTIC, NOVELTY, Examples
+from automlk.plugin.gram import most_exact_rows
+from automlk.plugin.registry import Registry
+from automlk.study.blending import blend_weights
+from automlk.study.journal import Journal
+from automlk.study.listener import Listener
+from automlk.study.loop import Loop
+from automlk.study.plan import SEARCH_ROWS, Plan, default_trials
+from automlk.study.space import derive_space
+from automlk.study.trial import CUT_SHORT, Bench, Trial, held_out_score
+from automlk.tuning.deadline import NEVER, Deadline
+
+_MOST_MEMBERS = 6
+# Fitting again on many more rows costs more than the whole search did.
+_MOST_LARGE_MEMBERS = 2
+_SILENT = Listener()
+
+Members = list[tuple[Trial, float]]
+
+
+@dataclass(frozen=True, eq=False)
+class Found:
+    predictor: Predictor
+    #: In the order in which they ran.
+    trials: list[Trial]
+    #: The complete ones, best first.
+    leaderboard: list[Trial]
+    #: The trials in the predictor with their weights, heaviest first.
+    members: Members
+    #: The metric on the predictor's held-out outputs. Optimistic: everything was chosen on those.
+    selection_score: float
+    #: The number of rows that the predictor was fitted on, and which they are if not all.
+    rows: int
+    sample: Array | None = None
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C, with the best predictor so far."""
+
+    def __init__(self, found: Found) -> None:
+        self.found = found
+
+
+class Search:
+    """`examples` should have had their copies grouped.
+
+    Under a deadline, time is kept for predicting `later_rows` new rows and for a later `refit` on `later_fit_rows`.
+    """
+
+    def __init__(
+        self,
+        examples: Examples,
+        plan: Plan,
+        registry: Registry,
+        *,
+        listener: Listener = _SILENT,
+        later_rows: int = 0,
+        later_fit_rows: int = 0,
+    ) -> None:
+        self._plan, self._registry, self._listener = plan, registry, listener
+        self._later_rows, self._later_fit_rows = later_rows, later_fit_rows
+        self._encoding, self._examples = self._as_seen(examples)
+        self._sample = subsample(self._examples, min(SEARCH_ROWS, most_exact_rows()), plan.seed)
+        self._is_sampled = len(self._sample) < len(examples)
+        self._searched = self._examples[self._sample] if self._is_sampled else self._examples
+        space = derive_space(self._searched, max(len(examples), later_fit_rows), plan, registry)
+        self._loop = Loop(
+            space, Bench(self._searched, plan.metric, registry, plan.seed, FeatureCache()), None, listener
+        )
+
+    def run(self, deadline: Deadline = NEVER, folder: Path | None = None) -> Found:
+        """With a `folder`, trials are journalled there and resumed. Ctrl-C raises Interrupted."""
+        plan, loop = self._plan, self._loop
+        most_trials = plan.trials or (None if deadline.is_set else default_trials(len(self._searched)))
+        if folder:
+            loop.journal = Journal(folder, plan.metric, loop.space.choices())
+        if self._is_sampled:
+            self._listener.notice(
+                f"Candidates are compared on {len(self._searched):,} of the {len(self._examples):,} rows, "
+                "and the chosen ones are then fitted on all."
+            )
+        self._listener.stage("Searching", min(most_trials, len(loop.space.entries)) if most_trials else None)
+        try:
+            loop.run(most_trials, lambda: self._trial_deadline(deadline))
+            if not loop.ranked():
+                raise _nothing_fitted(loop.trials)
+            members = self._affordable(self._members(), deadline)
+            if not self._is_sampled:
+                return self._as_searched(members)
+            return self._on_all_rows(members, self._encoding, self._examples, deadline) or self._as_searched(members)
+        except KeyboardInterrupt:
+            if not loop.ranked():
+                raise
+            raise Interrupted(self._as_searched(self._members(in_hand=True))) from None
+
+    def refit(self, found: Found, examples: Examples, deadline: Deadline = NEVER) -> Found | None:
+        """The same choices fitted on more rows, or None if the time does not suffice."""
+        return self._on_all_rows(found.members, *self._as_seen(examples), deadline)
+
+    def _as_seen(self, examples: Examples) -> tuple[Encoding | None, Examples]:
+        if examples.task == NOVELTY:
+            examples = replace(examples, y=None)
+        if self._plan.track == AGNOSTIC:
+            return fit_encoding(examples, self._registry, self._plan.seed)
+        return None, examples
+
+    def _members(self, in_hand: bool = False) -> Members:
+        ranked = self._loop.ranked()
+        if in_hand:
+            ranked = [trial for trial in ranked if trial.pipeline] or ranked[:1]
+        if not self._plan.blend or self._searched.task == NOVELTY:
+            return [(ranked[0], 1.0)]
+        is_large = max(len(self._examples), self._later_fit_rows) > 2 * SEARCH_ROWS
+        most = _MOST_LARGE_MEMBERS if is_large else _MOST_MEMBERS
+        weights = blend_weights([_held_out(trial) for trial in ranked], self._searched, most)
+        order = np.argsort(-weights, kind="stable")
+        return [(ranked[index], float(weights[index])) for index in order if weights[index] > 0]
+
+    def _finishing_seconds(self, members: Members) -> float:
+        """A generous forecast of what is left to do for these members once the trials are over."""
+        searched = len(self._searched)
+        fits = [len(self._examples) * self._is_sampled, self._later_fit_rows]
+        # Exact fits grow as rows³; beyond them, a low-rank fit grows as rows.
+        growth = sum((rows / searched) ** 3 if rows <= most_exact_rows() else 3 * rows / searched for rows in fits)
+        widening = min(len(self._examples), most_exact_rows()) / searched
+        return sum(
+            1.2 * trial.fit_seconds * (growth + (trial.pipeline is None))
+            + trial.row_seconds * self._later_rows * widening
+            for trial, _ in members
+        )
+
+    def _trial_deadline(self, deadline: Deadline) -> Deadline:
+        if not deadline.is_set or not self._loop.ranked():
+            return deadline
+        members = self._members()
+        # Keep time for the whole blend if it needs under half of what is left, and for its leader in any case.
+        return deadline.earlier_by(
+            max(self._finishing_seconds(members[:1]), min(self._finishing_seconds(members), deadline.left() / 2))
+        )
+
+    def _affordable(self, members: Members, deadline: Deadline) -> Members:
+        count = len(members)
+        # An overrun of a second is better than a weaker model.
+        while count > 1 and self._finishing_seconds(members[:count]) > max(deadline.left(), 0) + 1:
+            count -= 1
+        total = sum(weight for _, weight in members[:count])
+        return members if count == len(members) else [(trial, weight / total) for trial, weight in members[:count]]
+
+    def _as_searched(self, members: Members) -> Found:
+        pipelines = [trial.pipeline or self._fit_again(trial, self._searched, NEVER)[0] for trial, _ in members]
+        found = self._found(
+            members, pipelines, [_held_out(trial) for trial, _ in members], self._encoding, self._searched
+        )
+        return replace(found, sample=self._sample if self._is_sampled else None)
+
+    def _on_all_rows(
+        self, members: Members, encoding: Encoding | None, examples: Examples, deadline: Deadline
+    ) -> Found | None:
+        self._listener.stage(f"Fitting on all {len(examples):,} rows")
+        try:
+            # One factorisation cannot be stopped, so one that would overrun by much is not begun.
+            if (
+                members[0][0].fit_seconds * min(len(examples) / len(self._searched), 3.2) ** 3
+                > 1.5 * deadline.left() + 3
+            ):
+                raise OutOfTime("the time ran out")
+            pipelines, held_out = zip(
+                *(self._fit_again(trial, examples, deadline.earlier_by(-3)) for trial, _ in members), strict=True
+            )
+        except (OutOfTime, np.linalg.LinAlgError) as error:
+            self._listener.notice(f"The model could not be fitted on all {len(examples):,} rows, as {error}.")
+            return None
+        return self._found(members, list(pipelines), list(held_out), encoding, examples)
+
+    def _fit_again(self, trial: Trial, examples: Examples, deadline: Deadline) -> tuple[Pipeline, Array]:
+        fitted = fit_candidate(
+            trial.candidate,
+            examples,
+            self._registry,
+            seed=self._plan.seed,
+            deadline=deadline,
+            values=trial.values,
+            rank=False,
+        )
+        for notice in fitted.notices:
+            if notice not in trial.notices:
+                self._listener.notice(notice)
+        return fitted.pipeline, fitted.held_out
+
+    def _found(
+        self,
+        members: Members,
+        pipelines: list[Pipeline],
+        held_out: list[Array],
+        encoding: Encoding | None,
+        examples: Examples,
+    ) -> Found:
+        weights, metric = tuple(weight for _, weight in members), self._plan.metric
+        decision = fit_decision(np.tensordot(weights, held_out, axes=1), examples, metric.name)
+        score = members[0][0].score or 0.0
+        if len(members) > 1:
+            blended = np.tensordot(weights, [_held_out(trial) for trial, _ in members], axes=1)
+            score = held_out_score(blended, self._searched, metric)
+        predictor = Predictor(tuple(pipelines), weights, decision, encoding)
+        return Found(predictor, list(self._loop.trials), self._loop.ranked(), members, score, len(examples))
+
+
+def _held_out(trial: Trial) -> Array:
+    assert trial.held_out is not None
+    return trial.held_out
+
+
+def _nothing_fitted(trials: list[Trial]) -> AutomlkError:
+    failed = [trial for trial in trials if trial.state != CUT_SHORT]
+    if len(failed) < len(trials) or not trials:
+        return AutomlkError("The time budget was too small for even one candidate to finish. Allow more time.")
+    if all(trial.refused for trial in failed):
+        return InputError(str(failed[0].cause))
+    causes = Counter(trial.cause for trial in failed)
+    listed = "".join(f"\n  {count} × {cause}" for cause, count in causes.most_common(5))
+    return AutomlkError(f"Every candidate failed, so there is no model. The causes:{listed}")

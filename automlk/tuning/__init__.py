@@ -1,0 +1,1 @@
+"""The inner loop: one optimiser for every kernel and criterion."""

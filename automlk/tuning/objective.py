@@ -1,0 +1,50 @@
+"""A criterion composed with a kernel: the function that the inner loop minimises."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from automlk.numerics.products import Array
+from automlk.plugin import Context, Criterion, Examples, Kernel, Learner, Parameter, Prepared
+from automlk.plugin.parameters import under_prefix, with_prefix
+from automlk.tuning.coordinates import Coordinates
+
+
+@dataclass
+class Objective:
+    """f(x) = n·criterion − log prior, in nats, over the parameters `kernel.NAME` and `learner.NAME`."""
+
+    #: A kernel that takes whole Examples.
+    kernel: Kernel
+    learner: Learner
+    criterion: Criterion
+    examples: Examples
+    coordinates: Coordinates
+    context: Context
+
+    @cached_property
+    def _prepared(self) -> Prepared:
+        return self.kernel.prepare(self.examples)
+
+    def __call__(self, x: Array) -> tuple[float, Array | None]:
+        """The value, and the gradient if the criterion has one. Raises LinAlgError for a step to reject."""
+        values = self.coordinates.values(x)
+        K, pullback = self._prepared(under_prefix("kernel", values))
+        K = K.view()
+        K.flags.writeable = False
+        loss = self.criterion.evaluate(self.learner, under_prefix("learner", values), K, self.examples, self.context)
+        penalty, pull = self.coordinates.prior(x)
+        value, gradient = len(self.examples) * float(loss.value) + penalty, None
+        if loss.d_matrix is not None:
+            by_name = with_prefix("kernel", pullback(loss.d_matrix)) | with_prefix("learner", loss.d_parameters)
+            gradient = len(self.examples) * self.coordinates.gradient(values, by_name) + pull
+        if not np.isfinite(value) or (gradient is not None and not np.isfinite(gradient).all()):
+            raise np.linalg.LinAlgError("the criterion or its gradient is not finite")
+        return value, gradient
+
+
+def declared_parameters(kernel: Kernel, learner: Learner, examples: Examples) -> dict[str, Parameter]:
+    # The learner goes first: it may refuse these rows, and then no kernel should have been computed.
+    of_learner = with_prefix("learner", learner.parameters(examples))
+    return with_prefix("kernel", kernel.parameters(examples)) | of_learner

@@ -1,0 +1,1 @@
+"""From tables, and matrices of unrelated columns, to vectors."""
