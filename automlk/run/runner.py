@@ -1,6 +1,5 @@
 """One run on one track: search, score honestly, and fill the folder."""
 
-import json
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -27,6 +26,7 @@ from automlk.run.predictions import write_scored_rows
 from automlk.run.problem import Problem, load_problem
 from automlk.run.result import RESULT_NAME, Heading, Result
 from automlk.study.journal import Journal
+from automlk.study.leaderboard import leaderboard_rows
 from automlk.study.listener import Listener
 from automlk.study.plan import Plan
 from automlk.study.search import Found, Interrupted, Search
@@ -165,7 +165,7 @@ class _Run:
             selection_score=found.selection_score,
             **self._report(assessment, folder),
             threshold=found.predictor.decision.threshold,
-            leaderboard=_leaderboard(found),
+            leaderboard=leaderboard_rows(found),
             notices=self.listener.notices,
             versions=library_versions(),
             seconds=time.monotonic() - started,
@@ -241,18 +241,3 @@ class _Ticks(Listener):
 
     def trial(self, trial: Trial) -> None:
         self._listener.tick()
-
-
-def _leaderboard(found: Found) -> list[dict[str, Any]]:
-    weights = {trial.number: weight for trial, weight in found.members}
-    shown = ("state", "score", "seconds", "criterion", "values", "curve", "notices", "cause")
-    return [
-        {
-            "number": trial.number,
-            "name": str(trial.candidate),
-            "weight": weights.get(trial.number, 0.0),
-            **{name: getattr(trial, name) for name in shown},
-            "candidate": json.loads(json.dumps(asdict(trial.candidate))),
-        }
-        for trial in found.leaderboard + [trial for trial in found.trials if trial.state != COMPLETE]
-    ]
