@@ -8,6 +8,8 @@ from automlk.plugin import Examples, State, View
 
 # The lengths' standard deviation over their mean, above which length would swamp content.
 _UNEVEN = 0.35
+# Bags of words fill less than this share of their matrix. Fingerprints fill more, and gain nothing.
+_SPARSE = 0.02
 
 
 def unit_rows(X: sparse.csr_array) -> sparse.csr_array:
@@ -26,7 +28,9 @@ class UnitLength(plugin.Preprocessor):
 
     def promise(self, examples: Examples, view: View) -> float:
         if view.kind != plugin.COUNTS:
-            return 0.05
+            return 0.05 if view.kind == plugin.TEXT else 0.0
+        if view.data.nnz > _SPARSE * np.prod(view.data.shape):
+            return 0.0
         lengths = np.sqrt(plugin.squared_norms(view.data))
         return 2.0 if lengths.std() > _UNEVEN * lengths.mean() else 0.3
 

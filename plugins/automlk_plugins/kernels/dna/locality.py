@@ -6,8 +6,8 @@ import numpy as np
 
 from automlk import plugin
 from automlk.plugin import Array, Examples, View
-from automlk_plugins.kernels.dna._windows import WindowKernel
-from automlk_plugins.preprocessors.dna.letters import UNKNOWN, letter_codes, longest
+from automlk_plugins.kernels.dna._base import WindowKernel
+from automlk_plugins.preprocessors.dna.letters import UNKNOWN, letter_codes, longest, seems_aligned
 
 _WORD_BITS = 16
 _CODON = 3
@@ -45,11 +45,6 @@ def _by_tiles(
     return K
 
 
-def _aligned_promise(view: View) -> float:
-    """Sequences of unequal length are seldom aligned on a site."""
-    return 1.0 if view.kind == plugin.SEQUENCES and len(set(map(len, view.data))) == 1 else 0.5
-
-
 class LocalityImproved(WindowKernel):
     """mₚ is 1 where two sequences have the same letter at p."""
 
@@ -59,7 +54,7 @@ class LocalityImproved(WindowKernel):
     degree = plugin.Choice(4, 3, 2)
 
     def promise(self, examples: Examples, view: View) -> float:
-        return _aligned_promise(view)
+        return 1.0 if seems_aligned(view) else 0.5
 
     def window_sums(self, A: Array, B: Array, weights: Array, degree: int) -> Array:
         """Mismatches are found 16 at a time, as a word of bits. A table gives the sum over that word's windows."""
@@ -102,7 +97,7 @@ class CodonImproved(WindowKernel):
     degree = plugin.Choice(2, 3)
 
     def promise(self, examples: Examples, view: View) -> float:
-        return _aligned_promise(view)
+        return 0.6 if seems_aligned(view) else 0.2
 
     def window_sums(self, A: Array, B: Array, weights: Array, degree: int) -> Array:
         """All in bytes up to the power: a window holds at most 4 (radius + 1)² ≤ 196."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from automlk import plugin
 from automlk.plugin import Array
-from automlk_plugins.kernels.dna._windows import WindowKernel
+from automlk_plugins.kernels.dna._base import WindowKernel
 from automlk_plugins.preprocessors.dna.salzberg import POSITION_SCORES
 
 _MOST_COLUMNS = 2048
@@ -20,7 +20,7 @@ class Salzberg(WindowKernel):
     accepts = POSITION_SCORES
     tasks = (plugin.CLASSIFICATION,)
     radius = plugin.Choice(1, 2)
-    degree = plugin.Choice(3, 2, 1)
+    degree = plugin.Choice(3, 1)
 
     def window_sums(self, A: Array, B: Array, weights: Array, degree: int) -> Array:
         """Multiplied out, this is an inner product of monomials such as sₚ sₚ₊₁², which BLAS computes."""

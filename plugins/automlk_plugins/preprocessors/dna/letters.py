@@ -18,10 +18,33 @@ def longest(sequences: Array) -> int:
     return max(map(len, sequences), default=0)
 
 
+def seems_aligned(view: plugin.View) -> bool:
+    """Windows cut around a site have one length."""
+    return view.kind == plugin.SEQUENCES and len(set(map(len, view.data))) == 1
+
+
+def k_mers(sequences: Array, length: int) -> tuple[Array, Array, Array]:
+    """(row, position, letters as a number in base 4) for each run of `length` known letters."""
+    spans = np.array([len(sequence) + 1 for sequence in sequences])
+    letters = _codes("N".join(sequences) + "N" * length)
+    windows = np.lib.stride_tricks.sliding_window_view(letters, length)
+    numbers, has_unknown = np.zeros(len(windows), np.int64), np.zeros(len(windows), bool)
+    for column in windows.T:
+        numbers = 4 * numbers + column % 4
+        has_unknown |= column == UNKNOWN
+    starts = np.flatnonzero(~has_unknown)
+    rows = np.repeat(np.arange(len(sequences)), spans)[starts]
+    return rows, starts - (np.cumsum(spans) - spans)[rows], numbers[starts]
+
+
+def _codes(letters: str) -> Array:
+    return _CODES[np.frombuffer(letters.encode("ascii", "replace"), np.uint8)]
+
+
 def letter_codes(sequences: Array, length: int) -> Array:
     """The first `length` letters of each sequence as (n, length) codes: A, C, G, T and unknown are 0 to 4."""
     padded = "".join(sequence[:length].ljust(length) for sequence in sequences)
-    return _CODES[np.frombuffer(padded.encode("ascii", "replace"), np.uint8)].reshape(len(sequences), length)
+    return _codes(padded).reshape(len(sequences), length)
 
 
 class OneHotLetters(Counter):

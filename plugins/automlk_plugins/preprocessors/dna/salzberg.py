@@ -3,8 +3,8 @@
 import numpy as np
 
 from automlk import plugin
-from automlk.plugin import Array, Context, Examples, State
-from automlk_plugins.preprocessors.dna.letters import UNKNOWN, letter_codes, longest
+from automlk.plugin import Array, Context, Examples, State, View
+from automlk_plugins.preprocessors.dna.letters import UNKNOWN, letter_codes, longest, seems_aligned
 
 #: The kind of a finite float64 array (n, classes, positions).
 POSITION_SCORES = "position-scores"
@@ -33,6 +33,9 @@ class SalzbergScores(plugin.Preprocessor):
     tasks = (plugin.CLASSIFICATION,)
     prior = True
     uses_labels = True
+
+    def promise(self, examples: Examples, view: View) -> float:
+        return 0.8 if seems_aligned(view) else 0.2
 
     def fit(self, X: Array, examples: Examples, context: Context) -> State:
         length, y = max(1, longest(X)), examples.labels

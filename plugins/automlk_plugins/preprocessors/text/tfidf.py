@@ -6,14 +6,14 @@ from scipy import sparse
 from automlk import plugin
 from automlk.plugin import Array, State
 from automlk_plugins._options import whole_number
-from automlk_plugins.preprocessors._substrings import substring_bags
 from automlk_plugins.preprocessors._vocabulary import Counter, in_vocabulary, learn_vocabulary
+from automlk_plugins.preprocessors.text._substrings import substring_bags
 from automlk_plugins.preprocessors.text._words import word_bags, words
 from automlk_plugins.preprocessors.unit_length import unit_rows
 
 
 class _Weighted(Counter):
-    """A term that occurs c times, and in d of the n training texts, gets tf · (1 + log((1 + n) / (1 + d))).
+    """A term that occurs c times, and in d of the n training texts, gets tf · log((1 + n) / (1 + d)).
 
     tf is 1 + log c, or c without `log_counts`. Each row is then scaled to unit length.
     """
@@ -26,11 +26,12 @@ class _Weighted(Counter):
         state = learn_vocabulary(bags)
         counts = in_vocabulary(state, bags)
         texts_with_term = np.bincount(counts.indices, minlength=counts.shape[1])
-        return {**state, "idf": 1 + np.log((1 + counts.shape[0]) / (1 + texts_with_term))}
+        return {**state, "idf": np.log((1 + counts.shape[0]) / (1 + texts_with_term))}
 
     def encode(self, state: State, bags: sparse.csr_array) -> sparse.csr_array:
         counts = in_vocabulary(state, bags)
         counts.data = (1 + np.log(counts.data) if self.log_counts else counts.data) * state["idf"][counts.indices]
+        counts.eliminate_zeros()
         return unit_rows(counts)
 
 

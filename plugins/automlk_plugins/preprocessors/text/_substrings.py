@@ -1,4 +1,4 @@
-"""Counting the substrings of one length, for text and for DNA."""
+"""Counting the substrings of one length."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""What the kernels of Zien et al. (2000) share: matches are pooled in a sliding window and raised to a power."""
+"""What the kernels on DNA share. Those of Zien et al. (2000) pool matches in a sliding window."""
 
 from typing import Any
 
@@ -9,7 +9,15 @@ from automlk.plugin import Array, Values
 from automlk_plugins._options import whole_number
 
 
-class WindowKernel(plugin.Kernel):
+class UntunedKernel(plugin.Kernel):
+    """It has options but no continuous parameters, so the training matrix is computed once."""
+
+    def prepare(self, X: Any) -> plugin.Prepared:
+        K = self.matrix({}, X, X)
+        return lambda p: (K, lambda G: {})
+
+
+class WindowKernel(UntunedKernel):
     """k = (Σₚ (Σⱼ wⱼ mₚ₊ⱼ)^degree)^outer_degree, where mₚ is how well two rows match at position p.
 
     j runs from -radius to radius, and wⱼ = (radius + 1 - |j|) / (radius + 1)². p runs over every window that
@@ -32,7 +40,3 @@ class WindowKernel(plugin.Kernel):
         if outer_degree > 1:
             K **= outer_degree
         return K
-
-    def prepare(self, X: Any) -> plugin.Prepared:
-        K = self.matrix({}, X, X)
-        return lambda p: (K, lambda G: {})
