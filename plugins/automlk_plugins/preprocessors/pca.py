@@ -4,6 +4,7 @@ import numpy as np
 
 from automlk import plugin
 from automlk.plugin import Array, Context, Examples, State, View
+from automlk_plugins._options import whole_number
 
 
 class Pca(plugin.Preprocessor):
@@ -18,10 +19,9 @@ class Pca(plugin.Preprocessor):
     def fit(self, X: Array, examples: Examples, context: Context) -> State:
         from sklearn.utils.extmath import randomized_svd
 
-        if not isinstance(self.components, int) or self.components < 1:
-            raise plugin.InputError(f"The components of pca are a whole number from 1, not {self.components}.")
+        count = min(whole_number(self, "components", 1, 10_000), *X.shape)
         mean = X.mean(axis=0)
-        _, spreads, axes = randomized_svd(X - mean, min(self.components, *X.shape), n_iter=7, random_state=context.seed)
+        _, spreads, axes = randomized_svd(X - mean, count, n_iter=7, random_state=context.seed)
         # Directions beyond the rank of the training rows are arbitrary.
         return {"mean": mean, "axes": np.ascontiguousarray(axes[spreads >= 1e-10 * spreads[0]].T)}
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from automlk import plugin
 from automlk.plugin import Array, State
+from automlk_plugins._options import whole_number
 from automlk_plugins.preprocessors.images.background import OnBackground, in_blocks, padded
 
 _DIRECTIONS = 12
@@ -56,9 +57,8 @@ class GradientHistograms(OnBackground):
     cells = plugin.Choice(7, 5, 10)
 
     def transform(self, state: State, X: Array) -> Array:
-        if not isinstance(self.cells, int) or self.cells < 1:
-            raise plugin.InputError(f"The cells of gradient-histograms are a whole number from 1, not {self.cells}.")
-        return in_blocks(partial(_histograms, background=state["background"], cells=self.cells), X)
+        cells = whole_number(self, "cells", 1, 32)
+        return in_blocks(partial(_histograms, background=state["background"], cells=cells), X)
 
 
 @plugin.hookimpl
