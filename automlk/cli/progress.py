@@ -9,8 +9,9 @@ from rich.spinner import Spinner
 from rich.table import Table
 from rich.text import Text
 
-from automlk.cli.terminal import console, duration, number, printable
+from automlk.cli.terminal import console, printable
 from automlk.evaluation.metrics import METRICS
+from automlk.run.figures import duration, number
 from automlk.run.listeners import RunListener
 from automlk.run.result import Heading, Result
 from automlk.study.trial import Trial

@@ -5,9 +5,10 @@ import shlex
 from rich.table import Table
 from rich.text import Text
 
-from automlk.cli.terminal import console, duration, number, printable, short_path
+from automlk.cli.terminal import console, printable, short_path
 from automlk.evaluation.metrics import METRICS
 from automlk.plugin import NOVELTY
+from automlk.run.figures import duration, number
 from automlk.run.options import Options
 from automlk.run.result import Result
 

@@ -18,19 +18,3 @@ def printable(text: object) -> str:
 def short_path(path: str) -> str:
     """Relative to the working directory, if it lies below it."""
     return path.removeprefix(os.getcwd() + os.sep)
-
-
-def number(value: float) -> str:
-    """Four decimals for rates, and four digits for other sizes."""
-    return (
-        f"{value:.4f}"
-        if value == 0 or 1e-3 <= abs(value) < 10
-        else f"{value:,.0f}"
-        if 1e3 <= abs(value) < 1e9
-        else f"{value:.4g}"
-    )
-
-
-def duration(seconds: float) -> str:
-    minutes, rest = divmod(round(seconds), 60)
-    return f"{minutes} min {rest:02d} s" if minutes else f"{seconds:.1f} s" if seconds < 10 else f"{rest} s"

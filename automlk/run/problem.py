@@ -52,7 +52,7 @@ def load_problem(options: Options, registry: Registry, notify: Notify) -> Proble
     else:
         training, identity = _from_user(source, options, notify), None
         path = Path(source).resolve() if isinstance(source, str) else Path("data")
-        name, where = re.sub(r"(\.\w+)?(\.(gz|bz2|xz|zip))?$", "", path.name, count=1) or path.name, str(path)
+        name, where = name_of_file(path), str(path)
 
     train, test = training.train, training.test
     content = _hash(digest(train.examples), digest(test.examples) if test else "")
@@ -67,6 +67,11 @@ def load_problem(options: Options, registry: Registry, notify: Notify) -> Proble
     metric = choose_metric(metric_name, grouped.task)
     train = replace(train, examples=grouped)
     return Problem(name, where, train, test, training.schema, metric, training.reading, content, pairing)
+
+
+def name_of_file(path: Path) -> str:
+    """The name of the data set in a file: the file's, without its endings."""
+    return re.sub(r"(\.\w+)?(\.(gz|bz2|xz|zip))?$", "", path.name, count=1) or path.name
 
 
 def _named(source: object, registry: Registry) -> Dataset | None:
