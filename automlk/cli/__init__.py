@@ -1,16 +1,18 @@
 """The `automlk` command. Its modules import the rest only when a command runs, so that `--help` is quick."""
 
 import sys
+import warnings
 from typing import Annotated
 
 import typer
 
 from automlk import __version__
-from automlk.cli import datasets, search
+from automlk.cli import compare, datasets, search
 from automlk.errors import AutomlkError, InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 app.command()(search.search)
+app.command()(compare.compare)
 app.add_typer(datasets.app, name="datasets")
 
 
@@ -34,6 +36,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="replace")
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     try:
         app(prog_name="automlk")
     except AutomlkError as error:

@@ -62,6 +62,7 @@ def search(
     """Find, tune and save the best kernel machine for a data set."""
     given = {name: value for name, value in locals().items() if name not in ("no_blend", "no_tracking", "as_json")}
     from automlk.api import run
+    from automlk.cli.compare import end_both_tracks
     from automlk.cli.progress import Progress
     from automlk.cli.summary import show_next_steps, show_result
     from automlk.run.options import Options
@@ -78,3 +79,5 @@ def search(
         typer.echo(json.dumps(objects if len(objects) > 1 else objects[0]))
     else:
         show_next_steps(results[-1], options)
+    if len(results) == 2:
+        end_both_tracks(results[0], results[1], stderr=as_json)
