@@ -3,6 +3,7 @@
 import os
 import time as clock
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from automlk.run.listeners import RunListener
 from automlk.run.options import BOTH, Options
 from automlk.run.result import Result
 from automlk.run.runner import run_track
+from automlk.tracking.tracker import Tracker
 from automlk.tuning.deadline import NEVER, Deadline
 
 Names = str | Sequence[str]
@@ -65,14 +67,15 @@ def run(options: Options, make_listener: Callable[[], RunListener], started: flo
     deadline = NEVER if options.time is None else Deadline(started + options.time)
     tracks = [AGNOSTIC, PRIOR] if options.track == BOTH else [options.track]
     results = []
-    with using_cores(min(options.jobs or available_cores(), available_cores())):
+    tracking = Tracker(deadline) if options.tracking else nullcontext(RunListener())
+    with tracking as tracker, using_cores(min(options.jobs or available_cores(), available_cores())):
         for done, track in enumerate(tracks):
             out = str(Path(options.out, track)) if options.out and options.track == BOTH else options.out
             results.append(
                 run_track(
                     replace(options, track=track, out=out),
                     registry,
-                    [make_listener()],
+                    [tracker, make_listener()],
                     deadline.share(1 / (len(tracks) - done)),
                     started=clock.monotonic() if done else started,
                     strict=track == tracks[-1],
