@@ -11,6 +11,7 @@ from filelock import FileLock
 from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
 from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+from sqlalchemy import Engine, event
 
 from automlk.files import atomic
 from automlk.tracking.record import DATASET, FOLDER, KIND, TRACK
@@ -39,8 +40,16 @@ def _create_database(path: Path) -> None:
     """MLflow builds the tables in many steps, and cannot open a database that another process left half built."""
     for leftover in path.parent.glob(f".{glob.escape(path.name)}.*.part*"):
         leftover.unlink()
+    event.listen(Engine, "connect", _without_syncing)
     with atomic(path) as temporary:
         SqlAlchemyStore(f"sqlite:///{temporary}", _artifacts_beside(path).as_uri()).engine.dispose()
+    event.remove(Engine, "connect", _without_syncing)
+
+
+def _without_syncing(connection: Any, record: object) -> None:
+    """Waiting for the disk after each step is most of the time, and the whole file is synced at the end."""
+    connection.execute("PRAGMA synchronous = OFF")
+    connection.execute("PRAGMA journal_mode = MEMORY")
 
 
 def _artifacts_beside(database: Path) -> Path:
