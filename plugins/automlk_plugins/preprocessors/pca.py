@@ -14,7 +14,7 @@ class Pca(plugin.Preprocessor):
     components = plugin.Choice(100, 30)
 
     def promise(self, examples: Examples, view: View) -> float:
-        return 0.6 if view.kind == plugin.VECTORS and view.data.shape[1] > 2 * self.components else 0.0
+        return 0.4 if view.kind == plugin.VECTORS and view.data.shape[1] > 2 * self.components else 0.0
 
     def fit(self, X: Array, examples: Examples, context: Context) -> State:
         from sklearn.utils.extmath import randomized_svd

@@ -65,13 +65,15 @@ def decide(rules: list[State], X: Any) -> Array:
     return decided
 
 
-def _describe(rules: list[State], names: tuple[str, ...] | None) -> str:
+def announce(rules: list[State], names: tuple[str, ...] | None, context: Context) -> None:
     def condition(column: int, value: Any) -> str:
         name = names[column] if names else f"column {column + 1}"
         return f"{name} = {value}" if isinstance(value, str) else f"{name} = {value:g}"
 
-    named = ", ".join(condition(rule["column"], rule["value"]) for rule in rules[:_RULES_NAMED])
-    return named + (f" and {len(rules) - _RULES_NAMED} more" if len(rules) > _RULES_NAMED else "")
+    if rules:
+        named = ", ".join(condition(rule["column"], rule["value"]) for rule in rules[:_RULES_NAMED])
+        more = f" and {len(rules) - _RULES_NAMED} more" if len(rules) > _RULES_NAMED else ""
+        context.notify(f"Only one class occurs where {named}{more}. Such rows are decided by rule.")
 
 
 class Exclusion(Standardize):
@@ -97,9 +99,7 @@ class Exclusion(Standardize):
 
     def train(self, examples: Examples, view: str, context: Context) -> tuple[State, Examples]:
         state, marked = super().train(examples, view, context)
-        if state["rules"]:
-            rules = _describe(state["rules"], examples.views[view].columns)
-            context.notify(f"Only one class occurs where {rules}. Such rows are decided by rule.")
+        announce(state["rules"], examples.views[view].columns, context)
         return state, marked
 
     def apply(self, state: State, examples: Examples, view: str) -> Examples:
