@@ -1,6 +1,6 @@
 """From a candidate's names to the objects that compute: kernels on views, the learner and its criterion."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -94,10 +94,15 @@ def criteria_for(learner: Learner, task: str) -> dict[str, Criterion]:
     return {criterion.name: criterion for criterion in learner.criteria if task in criterion.tasks}
 
 
+def no_such_criterion(learner: str, name: str | None, task: str, available: Iterable[str]) -> InputError:
+    listed = ", ".join(available) or "none"
+    return InputError(
+        f"The learner {learner} has no criterion {f'{name!r} ' if name else ''}for {task}. It has: {listed}."
+    )
+
+
 def choose_criterion(learner: Learner, task: str, name: str | None) -> Criterion:
     available = criteria_for(learner, task)
-    if not available:
-        raise InputError(f"The learner {learner.name} has no criterion for {task}.")
-    if name is not None and name not in available:
-        raise InputError(f"The learner {learner.name} has no criterion {name!r}. It has: {', '.join(available)}.")
+    if not available or name not in (None, *available):
+        raise no_such_criterion(learner.name, name, task, available)
     return available[name] if name else next(iter(available.values()))

@@ -1,6 +1,7 @@
 """Fitting one candidate: train its steps, tune it, fit it, and get outputs that no label of their own has touched."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -21,7 +22,7 @@ from automlk.plugin.registry import Registry
 from automlk.tuning.coordinates import Coordinates, tunable
 from automlk.tuning.deadline import NEVER, Deadline
 from automlk.tuning.objective import Objective, declared_parameters
-from automlk.tuning.optimiser import MOST_EVALUATIONS, minimise
+from automlk.tuning.optimiser import MOST_EVALUATIONS, SHIFTS, minimise
 
 # With more tuned numbers than this, leave-one-out is too optimistic to rank by.
 FEW_PARAMETERS = 5
@@ -160,14 +161,29 @@ class _Fitter:
     def fit(self, prepared: Examples, values: Values, context: Context) -> tuple[Fit, Array, float]:
         """The learner's fit, the held-out outputs of the original rows, and the output for decided rows."""
         self.deadline.check()
-        rows, p = _open(prepared), under_prefix("learner", values)
+        rows = _open(prepared)
         gram = Gram(self.kernel, under_prefix("kernel", values), rows, rows)
-        fit = self.learner.fit(p, gram, rows, context)
+        fit, p = self._first_fit(under_prefix("learner", values), gram, rows, context)
         outputs = out_of_fold(self.learner, p, gram.matrix(), rows, context) if fit.held_out is None else fit.held_out
         outputs = np.asarray(outputs, np.float64).reshape(len(rows), -1)
         certainty = max(1.0, float(np.quantile(np.abs(outputs), 0.99)))
         _, originals = np.unique(_origin(prepared), return_index=True)
         return fit, with_decided(outputs, prepared, certainty)[originals], certainty
+
+    def _first_fit(self, p: Values, gram: Gram, rows: Examples, context: Context) -> tuple[Fit, Values]:
+        """Values tuned on fewer rows can fail on more, since negative eigenvalues grow. Then take the nearest that fit."""
+        try:
+            return self.learner.fit(p, gram, rows, context), p
+        except np.linalg.LinAlgError:
+            coordinates = Coordinates(self.learner.parameters(rows))
+            for shift in SHIFTS if len(coordinates) else ():
+                self.deadline.check()
+                moved = coordinates.values(np.clip(coordinates.vector(p) + shift, coordinates.low, coordinates.high))
+                with suppress(np.linalg.LinAlgError):
+                    fit = self.learner.fit(moved, gram, rows, context)
+                    context.notify("The tuned values could not be fitted on all rows, so the learner's were moved.")
+                    return fit, moved
+            raise
 
     def blind_outputs(self, examples: Examples, prepared: Examples, tuned: _Tuned, uses_labels: bool) -> Array:
         """Held-out outputs (n, k) from steps and parameters that never saw the row's own label.

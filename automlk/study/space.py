@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from automlk.errors import InputError
-from automlk.model.binding import choose_criterion, criteria_for
+from automlk.model.binding import criteria_for, no_such_criterion
 from automlk.model.fitting import too_large
 from automlk.plugin import AGNOSTIC, Candidate, Examples, Join
 from automlk.plugin.component import kinds
@@ -149,13 +149,14 @@ def _learners(market: Market, requests: list[Request], plan: Plan, all_rows: int
         learner = market.registry.get("learner", request.name)
         if not market.allows(learner):
             raise _unusable("learner", request, market)
-        choose_criterion(learner, task, plan.criterion)
         if is_large and not learner.scalable:
             raise too_large(learner, all_rows)
         if is_weighted and not learner.weighted:
             raise InputError(f"The learner {learner.name} does not take weights. Choose another or give none.")
     if requests:
-        return market.asked("learner", requests)
+        return [
+            offer for request in requests for offer in _with_criterion(market.asked("learner", [request]), task, plan)
+        ]
 
     every = market.asked("learner", [Request("any", name, {}) for name in sorted(market.registry.plugins["learner"])])
     criteria = {name for offer in every for name in criteria_for(offer.component, task)}
@@ -178,6 +179,16 @@ def _learners(market: Market, requests: list[Request], plan: Plan, all_rows: int
         if every and is_large
         else InputError(f"No learner suits this {task} problem.")
     )
+
+
+def _with_criterion(variants: list[Offer], task: str, plan: Plan) -> list[Offer]:
+    """Those variants of one learner that have the criterion: its options may decide which it has."""
+    available = [criteria_for(offer.component, task) for offer in variants]
+    usable = [offer for offer, own in zip(variants, available, strict=True) if own and plan.criterion in (None, *own)]
+    if not usable:
+        names = dict.fromkeys(name for own in available for name in own)
+        raise no_such_criterion(variants[0].asked_as or "", plan.criterion, task, names)
+    return usable
 
 
 def _unusable(role: str, request: Request, market: Market) -> InputError:

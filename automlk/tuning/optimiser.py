@@ -15,6 +15,8 @@ from automlk.tuning.objective import Objective
 # Gains below this many nats over all rows cannot be told from noise, so tuning stops there.
 TOLERANCE = 0.02
 MOST_EVALUATIONS = 60
+#: Moves of a learner's free coordinates that are tried in turn where a matrix cannot be factorised.
+SHIFTS = (1.5, -1.5, 3, -3, 6, -6, 12, -12)
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,7 @@ class _Walk:
     def _starts(self, start: Array) -> Iterator[Array]:
         yield start
         if (of_learner := self.coordinates.owned_by("learner.")).any():
-            for shift in (2.5, -2.5, 5, -5, 10, -10):
+            for shift in SHIFTS:
                 yield np.clip(start + shift * of_learner, self.coordinates.low, self.coordinates.high)
 
     def _timed(self, x: Array) -> tuple[float, Array | None]:
