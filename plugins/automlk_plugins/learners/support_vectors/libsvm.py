@@ -85,7 +85,11 @@ def regress(K: Array, y: Array, w: Array, C: float, *, epsilon: float = 0.0, nu:
 
 def separate_from_origin(K: Array, w: Array, nu: float) -> Solution:
     """Minimise aᵀK a with Σ a = 1 and 0 ≤ aᵢ ≤ wᵢ / (ν Σ w), for ν below 1. f is 0 on the boundary, positive inside."""
+    if np.count_nonzero(w) == 1:
+        return Solution(np.sign(w), -float(K.diagonal() @ np.sign(w)), w > 0)
     w = w / w[w > 0].mean()
+    # A smaller ν gives the same problem, with coefficients so small that libsvm stops before it has begun.
+    nu = max(nu, w[w > 0].min() / w.sum())
     problem, total = _UnitProblem(K, w), nu * w.sum()
     solution = problem.solve("OneClassSVM", np.ones(len(w)), nu=nu)
     bias = solution.bias * problem.scale / total - problem.offset
