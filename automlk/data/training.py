@@ -1,31 +1,29 @@
-"""Reading labelled data."""
+"""Reading labelled data. pandas and Arrow are slow to import, so the work is in modules that load on first use."""
 
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from automlk.data.records import Labelled, Notify, Roles, Training
 from automlk.data.schema import Schema
-from automlk.errors import InputError
-from automlk.plugin.examples import CLASSIFICATION, REGRESSION, VECTORS, Examples, View
 
 
 def read_training(path: Path, roles: Roles, notify: Notify) -> Training:
-    raise InputError("Files cannot be read yet.")
+    from automlk.data.training_rows import from_file
 
-
-def read_test(path: Path, schema: Schema, notify: Notify) -> Labelled:
-    raise InputError("Files cannot be read yet.")
+    return from_file(Path(path), roles, notify)
 
 
 def training_from_memory(
     X: Any, y: Any, roles: Roles, notify: Notify, *, weights: Any = None, groups: Any = None
 ) -> Training:
-    classes, codes = np.unique(y, return_inverse=True) if y is not None else (np.empty(0), None)
-    task = roles.task or (CLASSIFICATION if len(classes) <= 10 else REGRESSION)
-    if task == REGRESSION:
-        classes, codes = np.empty(0), np.asarray(y, np.float64)
-    examples = Examples({"table": View(VECTORS, np.asarray(X, np.float64))}, codes, task, len(classes), weights, groups)
-    names = np.array([f"row {row + 1}" for row in range(len(examples))])
-    return Training(Labelled(examples, names), None, Schema.of(examples, classes.tolist()), [])
+    """X is an array, a sparse matrix, a DataFrame or a list of strings. Without y, `roles.target` names its column."""
+    from automlk.data.training_rows import from_objects
+
+    return from_objects(X, y, roles, notify, weights, groups)
+
+
+def read_test(path: Path, schema: Schema, notify: Notify) -> Labelled:
+    """The labelled rows of a file, read as the training rows were."""
+    from automlk.data.scoring_rows import from_file
+
+    return from_file(Path(path), schema, notify)

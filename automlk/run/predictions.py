@@ -6,18 +6,15 @@ import numpy as np
 
 from automlk.data import Schema
 from automlk.evaluation.intervals import Scored
-from automlk.files import atomic
 from automlk.numerics.products import Array
 from automlk.plugin import CLASSIFICATION
 
 
 def write_scored_rows(path: Path, schema: Schema, names: Array, scored: Scored) -> None:
     """One line for each row that the estimate rests on, with its true label."""
-    import pandas as pd
+    from automlk.model.writing import prediction_table, write_csv
 
-    table = pd.DataFrame({"prediction": scored.predictions.value})
-    actual = np.array(schema.classes, object)[scored.y] if schema.task == CLASSIFICATION else scored.y
-    table.insert(0, "actual", actual)
+    table = prediction_table(schema, scored.predictions)
+    table.insert(0, "actual", np.array(schema.classes, object)[scored.y] if schema.task == CLASSIFICATION else scored.y)
     table.insert(0, "row", names)
-    with atomic(path) as temporary:
-        table.to_csv(temporary, index=False)
+    write_csv([table], path)
