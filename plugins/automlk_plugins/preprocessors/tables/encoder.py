@@ -31,10 +31,14 @@ def need_of_scaling(view: View) -> float:
     """The promise of an encoder over leaving a view as it is."""
     if view.kind != plugin.VECTORS:
         return 1.0 if view.kind == plugin.TABLE else 0.0
-    ranges = np.ptp(view.data, axis=0)
-    ranges = ranges[ranges > 0]
-    # Many columns with one range, such as pixels, share a unit: scaling would only inflate the rare ones.
-    return 0.3 if len(ranges) > 30 and ranges.max() < 3 * ranges.min() else 5.0
+    lows, ranges = view.data.min(axis=0), np.ptp(view.data, axis=0)
+    lows, ranges = lows[ranges > 0], ranges[ranges > 0]
+    if len(ranges) <= 30:
+        return 5.0
+    # Many columns with one range, such as pixels, share a unit: scaling would only inflate the rare ones. If they all
+    # rise from one background value, some may seldom leave it, so the typical range counts and not the least.
+    narrow = np.median(ranges) if np.mean(lows == lows.min()) > 0.75 else ranges.min()
+    return 0.3 if ranges.max() < 3 * narrow else 5.0
 
 
 class TableEncoder(plugin.Preprocessor):
