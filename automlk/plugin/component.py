@@ -47,6 +47,10 @@ class Component:
         """Convert what an earlier `state_version` saved."""
         raise NotImplementedError
 
+    def sample_examples(self) -> Examples | None:
+        """For a kernel or preprocessor that the stock samples of the checks do not suit: some 40 rows, one view."""
+        return None
+
     def choices(self) -> dict[str, tuple[Any, ...]]:
         """The values that the search may give each option."""
         declared: dict[str, Any] = {}

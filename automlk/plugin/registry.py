@@ -4,6 +4,7 @@ import importlib.util
 import os
 import re
 import sys
+import traceback
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
@@ -16,9 +17,10 @@ import pluggy
 from automlk.errors import InputError, unknown_name
 from automlk.plugin import hooks
 from automlk.plugin.candidate import Spec
+from automlk.plugin.component import Component
 from automlk.plugin.dataset import Dataset
-from automlk.plugin.kernel import Kernel
-from automlk.plugin.learner import Learner
+from automlk.plugin.kernel import Kernel, Wrapper
+from automlk.plugin.learner import Criterion, Learner
 from automlk.plugin.preprocessor import Preprocessor
 
 ROLES: dict[str, type] = {
@@ -28,6 +30,7 @@ ROLES: dict[str, type] = {
     "dataset": Dataset,
 }
 DISABLE_VARIABLE = "AUTOMLK_DISABLE_PLUGINS"
+_LIBRARIES = {"automlk", "numpy", "scipy", "pandas", "sklearn", "pluggy", *sys.stdlib_module_names}
 
 
 @dataclass(frozen=True)
@@ -65,7 +68,7 @@ class Registry:
             if not {package, point.name} & _disabled():
                 registry._load(point.name, Origin(package, point.dist.version if point.dist else ""), point.load)
         for item in extra:
-            registry._add_extra(item)
+            registry.add(item)
         return registry
 
     def all(self, role: str) -> list[Any]:
@@ -87,7 +90,8 @@ class Registry:
             component.definite = component.definite and component.inner.definite
         return component
 
-    def _add_extra(self, item: Any) -> None:
+    def add(self, item: Any) -> None:
+        """Register the plugins of a Python file or a module, or one plugin object."""
         if isinstance(item, (str, os.PathLike)):
             path = Path(item)
             if not path.is_file():
@@ -97,7 +101,7 @@ class Registry:
             raise InputError(f"Pass an instance of the plugin, {item.__name__}(), and not its class.")
         elif role := next((role for role, base in ROLES.items() if isinstance(item, base)), None):
             _require_valid(role, item)
-            self._add(role, item, Origin(type(item).__module__))
+            self._register(role, item, Origin(type(item).__module__))
         else:
             name = getattr(item, "__name__", type(item).__name__)
             self._load(name, Origin(name), lambda: item)
@@ -107,7 +111,9 @@ class Registry:
         try:
             manager = pluggy.PluginManager("automlk")
             manager.add_hookspecs(hooks)
-            manager.register(load())
+            module = load()
+            _require_known_hooks(module)
+            manager.register(module)
             manager.check_pending()
             offered = [
                 (role, item)
@@ -120,13 +126,13 @@ class Registry:
             for role, item in offered:
                 _require_valid(role, item)
         except (Exception, SystemExit) as error:
-            reason = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+            reason = str(error) if isinstance(error, InputError) else describe_error(error)
             self.failures.append(Failure(name, origin.package, reason))
             return
         for role, item in offered:
-            self._add(role, item, origin)
+            self._register(role, item, origin)
 
-    def _add(self, role: str, item: Any, origin: Origin) -> None:
+    def _register(self, role: str, item: Any, origin: Origin) -> None:
         if item.name in _disabled():
             return
         if holder := self.origins.get((role, item.name)):
@@ -141,11 +147,51 @@ def _disabled() -> set[str]:
     return {name.strip() for name in os.environ.get(DISABLE_VARIABLE, "").split(",")}
 
 
+def describe_error(error: BaseException) -> str:
+    """The error, with the last line that it passed through outside automlk and the libraries that plugins call."""
+    frames = [
+        f" ({Path(frame.f_code.co_filename).name}, line {line})"
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if frame.f_globals.get("__name__", "").partition(".")[0] not in _LIBRARIES
+    ]
+    return f"{type(error).__name__}: {error}{frames[-1] if frames else ''}"
+
+
+def _require_known_hooks(module: Any) -> None:
+    known = [f"automlk_{role}s" for role in ROLES]
+    for name in dir(module):
+        if name not in known and isinstance(getattr(getattr(module, name, None), "automlk_impl", None), dict):
+            raise unknown_name("hook", name, known)
+
+
 def _require_valid(role: str, item: Any) -> None:
     if not isinstance(item, ROLES[role]):
         raise InputError(f"automlk_{role}s must return instances of plugin.{ROLES[role].__name__}, not {item!r}.")
     if not re.fullmatch(r"[A-Za-z0-9][\w-]*", str(getattr(item, "name", ""))):
         raise InputError(f"{type(item).__name__} needs a `name` made of letters, digits and hyphens.")
+    if isinstance(item, Component) and (fault := _faulty_declaration(item)):
+        raise InputError(f"The {role} {item.name!r} {fault}.")
+
+
+def _faulty_declaration(item: Component) -> str | None:
+    """Every search reads these before any trial, so a fault in them would not stay the plugin's own."""
+    if not _are_all(item.tasks, str) or not set(item.tasks) <= set(Component.tasks):
+        return f"needs `tasks` to be a tuple of some of {Component.tasks}, not {item.tasks!r}"
+    accepts = getattr(item, "accepts", "")
+    if not (isinstance(accepts, str) or _are_all(accepts, str)) or not isinstance(getattr(item, "gives", ""), str):
+        return "needs kinds such as plugin.VECTORS in `accepts` and `gives`"
+    for option, values in item.choices().items():
+        if not _are_all(values, (str, int, float)):
+            return f"needs strings, numbers or booleans in the Choice `{option}`, not {values!r}"
+    if isinstance(item, Learner) and not _are_all(item.criteria, Criterion):
+        return "needs `criteria` to be a tuple of instances of plugin.Criterion"
+    if isinstance(item, Wrapper) and type(item).wraps is Wrapper.wraps:
+        return "needs a method wraps(kernel)"
+    return None
+
+
+def _are_all(items: Any, of_type: type | tuple[type, ...]) -> bool:
+    return isinstance(items, (tuple, list)) and len(items) > 0 and all(isinstance(item, of_type) for item in items)
 
 
 def _run_file(path: Path) -> Any:

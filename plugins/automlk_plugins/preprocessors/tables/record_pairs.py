@@ -46,6 +46,14 @@ class RecordPairs(plugin.Preprocessor):
     def promise(self, examples: Examples, view: View) -> float:
         return 3.5 if view.kind == plugin.TABLE and examples.n_classes == 2 and _shared_names(view.data) else 0.0
 
+    def sample_examples(self) -> Examples:
+        import pandas as pd
+
+        y = np.arange(40) % 2
+        heights = np.random.default_rng(0).normal(y, 1, (2, len(y)))
+        table = pd.DataFrame({f"{prefix}height": column for prefix, column in zip(_PREFIXES, heights, strict=True)})
+        return Examples({"pairs": View(plugin.TABLE, table, tuple(table.columns))}, y, n_classes=2)
+
     def train(self, examples: Examples, view: str, context: Context) -> tuple[State, Examples]:
         table = examples.views[view].data
         if examples.n_classes != 2 or not _shared_names(table):
