@@ -1,6 +1,7 @@
 """The locality-improved and codon-improved kernels, which reward runs of nearby matches in aligned sequences."""
 
 from collections.abc import Callable
+from functools import lru_cache
 
 import numpy as np
 
@@ -60,8 +61,7 @@ class LocalityImproved(WindowKernel):
         """Mismatches are found 16 at a time, as a word of bits. A table gives the sum over that word's windows."""
         margin = len(weights) - 1
         stride = _WORD_BITS - margin
-        matches = 1 - (np.arange(1 << _WORD_BITS)[:, None] >> np.arange(_WORD_BITS) & 1)
-        table = sum((matches[:, first : first + len(weights)] @ weights) ** float(degree) for first in range(stride))
+        table = _window_table(tuple(weights), degree)
         a, b = (_bit_planes(codes, stride) for codes in _aligned_codes(A, B, margin))
 
         def against(columns: slice) -> Callable[[int], Array]:
@@ -75,6 +75,13 @@ class LocalityImproved(WindowKernel):
             return row_of_tile
 
         return _by_tiles(against, (len(A), len(B)), 4 * a.shape[1], A is B)
+
+
+@lru_cache(maxsize=8)
+def _window_table(weights: tuple[int, ...], degree: int) -> Array:
+    matches = 1 - (np.arange(1 << _WORD_BITS)[:, None] >> np.arange(_WORD_BITS) & 1)
+    firsts = range(_WORD_BITS - len(weights) + 1)
+    return np.sum([(matches[:, first : first + len(weights)] @ weights) ** float(degree) for first in firsts], axis=0)
 
 
 def _bit_planes(codes: Array, stride: int) -> Array:
