@@ -7,15 +7,30 @@ if TYPE_CHECKING:
     from automlk.api import search
     from automlk.errors import AutomlkError, InputError
     from automlk.estimators.kernel_pca import KernelPCA
+    from automlk.estimators.machines import AutoKernelClassifier, AutoKernelOutlierDetector, AutoKernelRegressor
     from automlk.model.archive import load
     from automlk.model.model import Model
     from automlk.run.result import Result
 
 __version__ = "0.1.0"
-__all__ = ["AutomlkError", "InputError", "KernelPCA", "Model", "Result", "load", "search"]
+__all__ = [
+    "AutoKernelClassifier",
+    "AutoKernelOutlierDetector",
+    "AutoKernelRegressor",
+    "AutomlkError",
+    "InputError",
+    "KernelPCA",
+    "Model",
+    "Result",
+    "load",
+    "search",
+]
 
 # Imported on first use, so that the command starts quickly.
 _HOMES = {
+    "AutoKernelClassifier": "estimators.machines",
+    "AutoKernelOutlierDetector": "estimators.machines",
+    "AutoKernelRegressor": "estimators.machines",
     "AutomlkError": "errors",
     "InputError": "errors",
     "KernelPCA": "estimators.kernel_pca",
