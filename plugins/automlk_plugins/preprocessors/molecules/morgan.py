@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from automlk import plugin
-from automlk.plugin import Array
+from automlk.plugin import Array, Examples, View
 from automlk_plugins.preprocessors._vocabulary import Counter, count_lists, presence
 from automlk_plugins.preprocessors.molecules._structures import CACHED_MOLECULES, parse
 
@@ -34,6 +34,10 @@ class MorganCounts(Counter):
     prior = True
     radius = plugin.Choice(2, 3, 1)
 
+    def promise(self, examples: Examples, view: View) -> float:
+        # The best single description of molecules, so a search of one trial should get it.
+        return 1.05
+
     def bags(self, X: Array) -> sparse.csr_array:
         ids, counts = zip(*plugin.parallel_map(partial(_substructures, self.radius), X), strict=True)
         return count_lists(ids, counts)
@@ -43,6 +47,9 @@ class MorganBits(MorganCounts):
     """Whether each circular substructure occurs."""
 
     name = "morgan-bits"
+
+    def promise(self, examples: Examples, view: View) -> float:
+        return 1.0
 
     def bags(self, X: Array) -> sparse.csr_array:
         return presence(super().bags(X))

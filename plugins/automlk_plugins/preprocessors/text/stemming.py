@@ -24,7 +24,7 @@ class Stem(plugin.Preprocessor):
     prior = True
 
     def promise(self, examples: Examples, view: View) -> float:
-        return 0.7
+        return 0.55
 
     def transform(self, state: State, X: Array) -> Array:
         return rewrite_words(X, _stem)
