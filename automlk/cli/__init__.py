@@ -7,16 +7,18 @@ from typing import Annotated
 import typer
 
 from automlk import __version__
-from automlk.cli import compare, datasets, predict, report, search, ui
+from automlk.cli import compare, datasets, plugins, predict, report, search, ui
 from automlk.errors import AutomlkError, InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 app.command()(search.search)
+app.command()(search.evaluate)
 app.command()(predict.predict)
 app.command()(compare.compare)
 app.command()(report.report)
 app.command()(ui.ui)
 app.add_typer(datasets.app, name="datasets")
+app.add_typer(plugins.app, name="plugins")
 
 
 def _show_version(asked: bool) -> None:

@@ -1,8 +1,9 @@
-"""`automlk search`."""
+"""`automlk search` and `automlk evaluate`."""
 
+import inspect
 import json
 import time as clock
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Option
@@ -60,7 +61,29 @@ def search(
     as_json: Annotated[bool, Option("--json", help="Print the result as JSON.")] = False,
 ) -> None:
     """Find, tune and save the best kernel machine for a data set."""
-    given = {name: value for name, value in locals().items() if name not in ("no_blend", "no_tracking", "as_json")}
+    _run(**locals())
+
+
+def evaluate(
+    folds: Annotated[int | None, _one("K", "K-fold cross-validation. Default: 10.")] = None,
+    repeats: Annotated[int | None, _one("N", "N random splits that each hold out a tenth, in place of folds.")] = None,
+    **options_of_search: Any,
+) -> None:
+    """Estimate the error by repeating the whole search inside each outer fold."""
+    _run(folds=10 if folds is None and repeats is None else folds, repeats=repeats, **options_of_search)
+
+
+def _take_options_of_search(command: Any) -> None:
+    """Typer reads a command's options from its signature."""
+    own = list(inspect.signature(command).parameters.values())[:-1]
+    command.__signature__ = inspect.Signature([*inspect.signature(search).parameters.values(), *own])
+    command.__annotations__ = search.__annotations__ | command.__annotations__
+
+
+_take_options_of_search(evaluate)
+
+
+def _run(no_blend: bool, no_tracking: bool, as_json: bool, **given: Any) -> None:
     from automlk.api import run
     from automlk.cli.compare import end_both_tracks
     from automlk.cli.progress import Progress
@@ -68,7 +91,7 @@ def search(
     from automlk.run.options import Options
 
     options = Options.checked(**given, blend=not no_blend, tracking=not no_tracking)
-    ends = None if time is None else _STARTED + time
+    ends = None if options.time is None else _STARTED + options.time
     try:
         results = run(options, lambda: Progress(ends, None if as_json else show_result), _STARTED)
     except KeyboardInterrupt as interrupt:

@@ -1,6 +1,7 @@
 """A finished run, on stdout."""
 
 import shlex
+import statistics
 
 from rich.table import Table
 from rich.text import Text
@@ -27,6 +28,9 @@ def show_result(result: Result) -> None:
         out.print(Text.assemble((value, "bold"), interval, f" on {estimate['method']}"))
     else:
         out.print(f"There is no estimate of the {title} on new rows: that takes labelled rows to hold out or test on.")
+    if result.evaluation and (optimism := result.evaluation["optimism"]) is not None:
+        claimed = statistics.mean(result.evaluation["selection_scores"])
+        out.print(f"  The searches' own selection scores averaged {number(claimed)}: an optimism of {number(optimism)}")
     others = {name: score for name, score in (result.test or {}).items() if name != result.metric and score is not None}
     if others:
         out.print("  " + ", ".join(f"{METRICS[name].title} {number(score)}" for name, score in others.items()))

@@ -48,6 +48,9 @@ class Options:
     plugins: tuple[Any, ...] = ()
     out: str | None = None
     tracking: bool = True
+    #: For `evaluate`, one of the two: the number of folds, or of random splits.
+    folds: int | None = None
+    repeats: int | None = None
 
     @staticmethod
     def checked(**given: Any) -> "Options":
@@ -64,18 +67,24 @@ class Options:
                 given[name] = given[name].strip().lower()
                 if given[name] not in valid:
                     raise unknown_name(name, given[name], valid)
-        for name, least in (("trials", 1), ("jobs", 1), ("seed", 0), ("split", 0)):
+        for name, least in (("trials", 1), ("jobs", 1), ("seed", 0), ("split", 0), ("folds", 2), ("repeats", 2)):
             if (value := given.get(name)) is not None:
                 if not least <= value < 2**32 or value != int(value):
                     raise InputError(f"--{name} takes a whole number from {least} to {2**32 - 1}, not {value}.")
                 given[name] = int(value)
         if (seconds := given.get("time")) is not None and not 0 < seconds < math.inf:
             raise InputError(f"--time takes a number of seconds above 0, not {seconds}.")
+        if given.get("folds") and given.get("repeats"):
+            raise InputError("Give either --folds or --repeats, not both.")
         if given.get("metric"):
             given["metric"] = find_metric(given["metric"]).name
         if given.get("criterion"):
             given["criterion"] = given["criterion"].strip().lower()
         return Options(**given)
+
+    @property
+    def evaluates(self) -> bool:
+        return bool(self.folds or self.repeats)
 
     def roles(self) -> Roles:
         size = re.fullmatch(r"\s*([1-9]\d*)\s*[xX×]\s*([1-9]\d*)\s*", self.image or "")
@@ -96,7 +105,7 @@ class Options:
 
     def command(self) -> str:
         """The command that repeats the run."""
-        words = ["automlk", "search"]
+        words = ["automlk", "evaluate" if self.evaluates else "search"]
         for name, value in self.decisive().items():
             flag = f"--{_REPEATED.get(name, name)}"
             values = value if isinstance(value, list) else [value]

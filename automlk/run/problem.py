@@ -55,8 +55,11 @@ def load_problem(options: Options, registry: Registry, notify: Notify) -> Proble
         name, where = name_of_file(path), str(path)
 
     train, test = training.train, training.test
+    if options.evaluates and test:
+        notify("The test part is left alone: evaluate holds out folds of the training rows.")
+        test = None
     content = _hash(digest(train.examples), digest(test.examples) if test else "")
-    pairing = _hash(identity or content, "" if test else f"folds drawn with seed {options.seed}")
+    pairing = _hash(identity or content, "" if test else f"folds {options.seed, options.folds, options.repeats}")
     grouped, copies = group_copies(train.examples)
     if copies:
         notify(f"{copies:,} training rows repeat an earlier row. Copies are always held out together.")

@@ -54,6 +54,9 @@ class Result(Heading):
     estimate: dict[str, Any] | None
     #: Every metric of the task, on the test part.
     test: dict[str, float | None] | None
+    #: From `evaluate`: {"scores" and "selection_scores" of each fold's search, "optimism"}, which is how much better
+    #: the selection scores look on average than the estimate.
+    evaluation: dict[str, Any] | None
     #: For BER with two classes, the probability above which the second class is predicted.
     threshold: float | None
     #: Every trial, the complete ones first and best first: {"number", "name", "state", "score", "weight" in the model,

@@ -16,6 +16,7 @@ from automlk.evaluation.intervals import Scored
 from automlk.evaluation.metrics import all_scores
 from automlk.model.archive import MODEL_NAME, library_versions, save
 from automlk.model.model import Model
+from automlk.model.predictor import Predictor
 from automlk.numerics.products import Array
 from automlk.plugin.registry import Registry
 from automlk.run import estimate
@@ -54,9 +55,12 @@ def run_track(
     *,
     started: float,
     strict: bool = True,
-    add_files: Callable[[Result], None] = lambda result: None,
+    add_files: Callable[[Result, Predictor | None], object] = lambda result, predictor: None,
 ) -> Result:
-    """`started` is on the monotonic clock. `add_files` may add to the folder before listeners hear of the end."""
+    """`started` is on the monotonic clock.
+
+    `add_files` may add to the folder before listeners hear of the end. Only a new result comes with its predictor.
+    """
     listener = Broadcast(listeners)
     try:
         for failure in registry.failures:
@@ -75,18 +79,21 @@ def run_track(
             options.blend,
             strict,
         )
-        run = _Run(problem, plan, registry, listener, deadline)
+        run = _Run(problem, options, plan, registry, listener, deadline)
         search = run.main_search()  # Before there is a folder, so that a mistaken name leaves none behind.
         folder = Path(options.out) if options.out else new_folder(problem.name, options.track)
         with claimed(folder, options.decisive(), problem.digest) as run_id:
             heading = _heading(problem, options, folder.resolve(), run_id)
             listener.started(heading)
             if (folder / RESULT_NAME).exists() and (folder / MODEL_NAME).exists():
-                result = run.finished_earlier(folder)
+                result, predictor = run.finished_earlier(folder), None
             else:
-                result = run.complete(search, heading, started)
+                result, predictor = run.complete(search, heading, started)
                 result.save()
-            add_files(result)
+            try:
+                add_files(result, predictor)
+            except Exception as error:  # The result is saved, and is worth more than its report.
+                listener.notice(f"The report could not be written ({type(error).__name__}: {error}).")
             listener.finished(result)
     except BaseException as error:
         listener.abandoned(error)
@@ -115,12 +122,18 @@ def _heading(problem: Problem, options: Options, folder: Path, run_id: str) -> H
 
 class _Run:
     def __init__(
-        self, problem: Problem, plan: Plan, registry: Registry, listener: Broadcast, deadline: Deadline
+        self,
+        problem: Problem,
+        options: Options,
+        plan: Plan,
+        registry: Registry,
+        listener: Broadcast,
+        deadline: Deadline,
     ) -> None:
-        self.problem, self.plan, self.registry = problem, plan, registry
+        self.problem, self.options, self.plan, self.registry = problem, options, plan, registry
         self.listener, self.deadline = listener, deadline
         self.examples = problem.train.examples
-        self.folds = [] if problem.test else estimate.held_out_folds(self.examples, plan.seed)
+        self.folds = [] if problem.test else estimate.held_out_folds(self.examples, options)
         # With one fold, its search is the main one, and the choices are then fitted on all rows.
         self.main_rows = self.folds[0][0] if len(self.folds) == 1 else np.arange(len(self.examples))
 
@@ -138,7 +151,7 @@ class _Run:
             self.listener.trial(trial)
         return result
 
-    def complete(self, search: Search, heading: Heading, started: float) -> Result:
+    def complete(self, search: Search, heading: Heading, started: float) -> tuple[Result, Predictor]:
         folder, found, rows = Path(heading.folder), None, self.main_rows
         try:
             side_folds = len(self.folds) if len(self.folds) > 1 else 0
@@ -158,7 +171,7 @@ class _Run:
             for notice in trial.notices:
                 self.listener.notice(f"{trial.candidate}: {notice}")
         states = Counter(trial.state for trial in found.trials)
-        return Result(
+        result = Result(
             **asdict(replace(heading, rows={**heading.rows, "train": found.rows})),
             model=str(folder / MODEL_NAME),
             trials={state.replace(" ", "_"): states[state] for state in (COMPLETE, FAILED, CUT_SHORT)},
@@ -171,6 +184,7 @@ class _Run:
             seconds=time.monotonic() - started,
             finished=datetime.now(UTC).isoformat(timespec="milliseconds"),
         )
+        return result, found.predictor
 
     def _save(self, found: Found, rows: Array, folder: Path) -> None:
         names = self.problem.train.names[rows if found.sample is None else rows[found.sample]]
@@ -184,19 +198,25 @@ class _Run:
             return _Assessment(scored, test.names, f"the test part of {len(test.examples):,} rows")
         if len(self.folds) == 1:
             self.listener.stage(f"Predicting {len(self.folds[0][1]):,} held-out rows")
-            predictions = [found.predictor.predict(self.examples[self.folds[0][1]], neighbours=0)]
+            outcomes = [(found.predictor.predict(self.examples[self.folds[0][1]], neighbours=0), found.selection_score)]
         else:
-            predictions = self._side_searches(len(found.trials), folder)
-        if not predictions:
+            outcomes = self._side_searches(len(found.trials), folder)
+        if not outcomes:
             return None
-        folds = self.folds[: len(predictions)]
+        folds = self.folds[: len(outcomes)]
         held = np.concatenate([held for _, held in folds])
-        method = f"{len(held):,} rows held out from the search"
-        method += f", which was repeated for each of {len(folds)} folds" if len(folds) > 1 else ""
-        return _Assessment(estimate.on_folds(self.examples, folds, predictions), self.problem.train.names[held], method)
+        method = f"{len(np.unique(held)):,} rows held out from the search"
+        if len(folds) > 1:
+            method += (
+                f", which was repeated for each of {len(folds)} {'random splits' if self.options.repeats else 'folds'}"
+            )
+        scored = estimate.on_folds(self.examples, folds, [predictions for predictions, _ in outcomes])
+        details = estimate.fold_by_fold(self.plan.metric, self.examples, folds, outcomes)
+        return _Assessment(scored, self.problem.train.names[held], method, details if self.options.evaluates else None)
 
-    def _side_searches(self, trials: int, folder: Path) -> list[Predictions]:
-        predictions = []
+    def _side_searches(self, trials: int, folder: Path) -> list[tuple[Predictions, float]]:
+        """For each fold that there is time for, its predictions and the selection score of its search."""
+        outcomes = []
         for number, (train, held) in enumerate(self.folds):
             title = f"Estimating the error: search {number + 1} of {len(self.folds)}"
             try:
@@ -210,17 +230,18 @@ class _Run:
                     raise
                 self.listener.notice(f"The estimate rests on {number} of {len(self.folds)} folds. {error}")
                 break
-            predictions.append(found.predictor.predict(self.examples[held], neighbours=0))
-        return predictions
+            outcomes.append((found.predictor.predict(self.examples[held], neighbours=0), found.selection_score))
+        return outcomes
 
     def _report(self, assessment: "_Assessment | None", folder: Path) -> dict[str, Any]:
         if assessment is None:
-            return {"estimate": None, "test": None}
+            return {"estimate": None, "test": None, "evaluation": None}
         scored, problem = assessment.scored, self.problem
         scored.save(folder / SCORED_NAME)
         write_scored_rows(folder / PREDICTIONS_NAME, problem.schema, assessment.names, scored)
         test = all_scores(self.examples.task, scored.y, scored.predictions, scored.weights) if problem.test else None
-        return {"estimate": estimate.describe(problem.metric, scored, assessment.method), "test": test}
+        described = estimate.describe(problem.metric, scored, assessment.method)
+        return {"estimate": described, "test": test, "evaluation": assessment.evaluation}
 
 
 @dataclass(frozen=True, eq=False)
@@ -228,6 +249,7 @@ class _Assessment:
     scored: Scored
     names: Array
     method: str
+    evaluation: dict[str, Any] | None = None
 
 
 class _Ticks(Listener):

@@ -8,7 +8,7 @@ from automlk.plugin.component import kinds
 from automlk.study.offers import Market, Offer, Request
 
 _MOST_STEPS = 3
-_MOST_CHAINS = 60
+_MOST_CHAINS = 30
 # What each step asked for by name adds, so that a chain with all of them comes first.
 _ASKED_BONUS = 4.0
 
@@ -78,18 +78,23 @@ def _chains(raw: str, free: list[Offer], asked: list[Offer]) -> list[Chain]:
     chains: list[Chain] = [()]
     level = chains[:]
     for _ in range(_MOST_STEPS):
-        level = [(*chain, step) for chain in level for step in next_steps(chain)]
-        level = sorted(level, key=lambda chain: (-round(_promise(chain), 9), [-step.promise for step in chain]))[:500]
+        longer = [(*chain, step) for chain in level for step in next_steps(chain)]
+        longer.sort(key=lambda chain: (-round(_promise(chain), 9), [-step.promise for step in chain]))
+        level = _leading(longer, raw)
         chains += level
     # The same steps in another order are rarely another idea.
     distinct = set({frozenset(str(step.spec) for step in chain): chain for chain in reversed(chains)}.values())
     ranked = sorted((chain for chain in chains if chain in distinct), key=lambda chain: -_promise(chain))
-    ranked = [chain for chain in ranked if not asked or any(step.asked_as for step in chain)]
-    # However unpromising, every plugin keeps its best chain, and every kind its best way there.
-    best = {
+    return _leading([chain for chain in ranked if not asked or any(step.asked_as for step in chain)], raw)
+
+
+def _leading(ranked: list[Chain], raw: str) -> list[Chain]:
+    """The first chains and, however unpromising, the first with each plugin and the first that ends in each kind."""
+    firsts = {
         key: chain for chain in reversed(ranked) for key in [_kind_after(raw, chain), *(s.spec.name for s in chain)]
     }
-    return [chain for rank, chain in enumerate(ranked) if rank < _MOST_CHAINS or chain in best.values()]
+    kept = set(firsts.values())
+    return [chain for rank, chain in enumerate(ranked) if rank < _MOST_CHAINS or chain in kept]
 
 
 def _may_follow(chain: Chain, step: Offer, raw: str) -> bool:
