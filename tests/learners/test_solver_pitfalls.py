@@ -114,7 +114,7 @@ def test_two_rows_with_a_huge_column_are_separated():
     K = (X @ X.T / 2) ** 3
     for solution in (libsvm.classify(K, y, np.ones(2), 1.0), libsvm.nu_classify(K, y, np.ones(2), 0.5)):
         assert solution.converged
-        np.testing.assert_allclose(solution.outputs(K), y, atol=1e-4)
+        np.testing.assert_allclose(solution.outputs(K), y, atol=libsvm.TOLERANCE)
 
 
 def test_a_fit_that_reaches_the_cap_says_so():

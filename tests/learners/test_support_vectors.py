@@ -17,6 +17,13 @@ from automlk_plugins.learners.support_vectors.svm import RadiusMargin, Svm
 SQUARED, HINGE, NU = Svm(), Svm().with_options(loss="hinge"), NuSvm()
 
 
+@pytest.fixture(autouse=True)
+def exact_libsvm(monkeypatch):
+    """These tests are of the formulas, which the solver's own error would blur."""
+    monkeypatch.setattr(libsvm, "TOLERANCE", 1e-9)
+    monkeypatch.setattr(libsvm, "FINE_TOLERANCE", 1e-9)
+
+
 def problem(classes, n=40, seed=0, grouped=False):
     """A kernel matrix and weighted examples; regression for no classes."""
     rng = np.random.default_rng(seed)
@@ -141,8 +148,7 @@ CASES = [
 
 @pytest.mark.parametrize("grouped", [False, True])
 @pytest.mark.parametrize(("learner", "name", "classes", "p"), CASES)
-def test_gradients_agree_with_finite_differences(learner, name, classes, p, grouped, monkeypatch):
-    monkeypatch.setattr(libsvm, "TOLERANCE", 1e-9)
+def test_gradients_agree_with_finite_differences(learner, name, classes, p, grouped):
     K, examples = problem(classes, grouped=grouped)
     (criterion,) = (criterion for criterion in learner.criteria if criterion.name == name)
     # libsvm's single precision needs a longer step, and then shows in the differences.

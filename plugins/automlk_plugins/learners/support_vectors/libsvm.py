@@ -14,10 +14,12 @@ from numpy.linalg import LinAlgError
 
 from automlk.plugin import Array
 
-TOLERANCE = 1e-5
+#: For machines whose outputs are about 1. Those that have a margin of their own to find are solved more finely.
+TOLERANCE = 1e-3
+FINE_TOLERANCE = 1e-5
 MOST_ITERATIONS = 100_000
 # A ν-SVM's outputs are divided by its margin, and the solver's error with them.
-_LEAST_MARGIN = 50 * TOLERANCE
+_LEAST_MARGIN = 50 * FINE_TOLERANCE
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +42,7 @@ def classify(K: Array, y: Array, w: Array, C: float) -> Solution:
     if np.ptp(y[w > 0]) == 0:
         return _constant(y, w)
     problem = _UnitProblem(K, w)
-    solution = problem.solve("SVC", y, C=C * problem.scale)
+    solution = problem.solve("SVC", y, tol=TOLERANCE, C=C * problem.scale)
     return _finish(solution, 1 / problem.scale, upper=C * w)
 
 
@@ -58,9 +60,9 @@ def nu_classify(K: Array, y: Array, w: Array, nu: float) -> Solution:
         return _constant(y, w)
     w = w / w[w > 0].mean()
     problem = _UnitProblem(K, w)
-    vanished = LinAlgError(f"the classes overlap too much for nu = {nu:.3g} to leave a margin; raise nu")
+    vanished = LinAlgError(f"the classes overlap too much for nu = {nu:.3g} to leave a margin; raise nu or use svm")
     try:
-        solution = problem.solve("NuSVC", y, nu=nu)
+        solution = problem.solve("NuSVC", y, tol=FINE_TOLERANCE, nu=nu)
     except ValueError as error:
         if "not finite" not in str(error):
             raise
@@ -79,7 +81,7 @@ def regress(K: Array, y: Array, w: Array, C: float, *, epsilon: float = 0.0, nu:
         return _constant(y, w)
     problem = _UnitProblem(K, w)
     machine, tube = ("SVR", {"epsilon": epsilon / spread}) if nu is None else ("NuSVR", {"nu": nu})
-    solution = problem.solve(machine, (y - centre) / spread, C=C * problem.scale / spread, **tube)
+    solution = problem.solve(machine, (y - centre) / spread, tol=TOLERANCE, C=C * problem.scale / spread, **tube)
     return _finish(replace(solution, bias=solution.bias * spread + centre), spread / problem.scale, upper=C * w)
 
 
@@ -91,7 +93,7 @@ def separate_from_origin(K: Array, w: Array, nu: float) -> Solution:
     # A smaller ν gives the same problem, with coefficients so small that libsvm stops before it has begun.
     nu = max(nu, w[w > 0].min() / w.sum())
     problem, total = _UnitProblem(K, w), nu * w.sum()
-    solution = problem.solve("OneClassSVM", np.ones(len(w)), nu=nu)
+    solution = problem.solve("OneClassSVM", np.ones(len(w)), tol=FINE_TOLERANCE, nu=nu)
     bias = solution.bias * problem.scale / total - problem.offset
     return _finish(replace(solution, bias=bias), 1 / total, upper=w / total)
 
@@ -125,7 +127,7 @@ class _UnitProblem:
         from sklearn import config_context, svm
         from sklearn.exceptions import ConvergenceWarning
 
-        solver = getattr(svm, machine)(kernel="precomputed", tol=TOLERANCE, max_iter=MOST_ITERATIONS, **options)
+        solver = getattr(svm, machine)(kernel="precomputed", max_iter=MOST_ITERATIONS, **options)
         with warnings.catch_warnings(), config_context(assume_finite=True, skip_parameter_validation=True):
             warnings.simplefilter("ignore", ConvergenceWarning)
             solver.fit(self._K, y[self._kept], sample_weight=self._w[self._kept])
