@@ -5,12 +5,14 @@ import time as clock
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from automlk.numerics.machine import available_cores, using_cores
 from automlk.plugin import AGNOSTIC, PRIOR
 from automlk.plugin.registry import Registry
+from automlk.report import ensure_report
 from automlk.run.listeners import RunListener
 from automlk.run.options import BOTH, Options
 from automlk.run.result import Result
@@ -79,6 +81,7 @@ def run(options: Options, make_listener: Callable[[], RunListener], started: flo
                     deadline.share(1 / (len(tracks) - done)),
                     started=clock.monotonic() if done else started,
                     strict=track == tracks[-1],
+                    add_files=partial(ensure_report, plugins=options.plugins),
                 )
             )
     return results

@@ -65,7 +65,7 @@ def class_charts(scored: Scored, classes: Sequence[str]) -> list[Chart]:
 
 def calibration_bins(stated: Array, happened: Array, weights: Array) -> tuple[Array, Array, Array]:
     """For each occupied bin of probabilities: their mean, how often the event happened, and the number of rows."""
-    count = 10 if len(stated) >= 300 else 5
+    count = 10 if len(stated) >= 1000 else 5
     bins = np.unique(np.minimum((stated * count).astype(int), count - 1), return_inverse=True)[1]
     total = np.bincount(bins, weights)
     return np.bincount(bins, weights * stated) / total, np.bincount(bins, weights * happened) / total, np.bincount(bins)

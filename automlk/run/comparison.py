@@ -79,13 +79,17 @@ class Comparison:
 
     @property
     def sentence(self) -> str:
+        return f"{self.headline}: {self.evidence}"
+
+    @property
+    def evidence(self) -> str:
         change, title = self.difference, METRICS[self.first.metric].title
         subject = f"{title} {'on the prior track' if self.across_tracks else 'of the second run'}"
         size = (
             f"{number(abs(change.value))} {'lower' if change.value < 0 else 'higher'}" if change.value else "the same"
         )
         return (
-            f"{self.headline}: the {subject} is {size} (95% interval of the difference "
+            f"the {subject} is {size} (95% interval of the difference "
             f"{number(change.low)} to {number(change.high)}, on {change.rows:,} rows)."
         )
 

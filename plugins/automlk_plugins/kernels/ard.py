@@ -25,7 +25,7 @@ class Ard(plugin.Wrapper):
         # Features derived from molecules, text or images are many and weak, and gain little.
         if view.kind not in (plugin.TABLE, plugin.VECTORS):
             return 0.15
-        return 0.95 if view.data.shape[1] > 1 else 0.3
+        return 0.95 if 1 < view.data.shape[1] <= 300 else 0.4
 
     def parameters(self, X: Array) -> Mapping[str, plugin.Parameter]:
         relevance = plugin.Positive(np.ones(X.shape[1]), low=1e-3, high=1e3, spread=1.0)
@@ -38,6 +38,10 @@ class Ard(plugin.Wrapper):
 
     def diagonal(self, p: Values, A: Array) -> Array:
         return self.inner.diagonal(p, A)
+
+    def relevance(self, p: Values, X: Array) -> Array:
+        """The spread of each column once it is scaled, which does not depend on its unit."""
+        return p["relevance"] * X.std(axis=0)
 
     def prepare(self, X: Array) -> plugin.Prepared:
         centred = X - X.mean(axis=0)

@@ -64,6 +64,9 @@ class Mrf(plugin.Wrapper):
     def diagonal(self, p: Values, A: Array) -> Array:
         return self.inner.diagonal(p, _weighted(p, A))
 
+    def relevance(self, p: Values, X: Array) -> Array:
+        return _fields(p, X.shape[1:])[0].sum(axis=1).reshape(X.shape[1:])
+
     def prepare(self, X: Array) -> plugin.Prepared:
         centred = X - X.mean(axis=0)
 
