@@ -42,7 +42,7 @@ def ui(
 
 def _show(address: str, searches: "list[TrackedSearch]") -> None:
     from automlk.cli.terminal import console, printable
-    from automlk.tracking.links import links
+    from automlk.tracking.views import links
 
     out = console()
     out.print(f"The MLflow UI is at {address}" + ("" if searches else ". It holds no search of automlk yet."))

@@ -97,7 +97,5 @@ def find_searches(client: MlflowClient, datasets: Sequence[str]) -> Iterator[Tra
         if not datasets or experiment.name.rpartition("/")[0] in datasets
     ]
     for run in every(client.search_runs, experiments, f"tags.`{KIND}` = 'search'") if experiments else ():
-        tags, info = run.data.tags, run.info
-        yield TrackedSearch(
-            tags[DATASET], tags[TRACK], tags[FOLDER], info.experiment_id, info.run_id, info.status, [*run.data.metrics]
-        )
+        tags = run.data.tags
+        yield TrackedSearch(tags[DATASET], tags[TRACK], tags[FOLDER], run.info.experiment_id)

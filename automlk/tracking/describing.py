@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from automlk.evaluation.metrics import METRICS
 from automlk.plugin import NOVELTY, Candidate
 from automlk.run.folder import PREDICTIONS_NAME, REPORT_NAME
 from automlk.run.result import RESULT_NAME, Heading, Result
@@ -24,10 +25,12 @@ from automlk.tracking.record import (
     KIND,
     RUN_ID,
     RUNNING,
+    SEARCH,
     TRACK,
     TRIAL,
     Record,
 )
+from automlk.tracking.views import saved_views
 
 _TUNED_NAME = "tuned.json"
 _LONGEST_LISTED_VECTOR = 8
@@ -47,7 +50,10 @@ def begun(heading: Heading) -> Record:
         "mlflow.source.name": "automlk",
     }
     params = {**_problem(heading), **{name: str(options.get(name, 0)) for name in ("split", "seed")}}
-    return Record(f"{heading.track}: search", RUNNING, now, now, tags, params, dataset=_dataset(heading))
+    scores = [f"estimate_{heading.metric}{end}" for end in ("", "_low", "_high")]
+    views = saved_views(heading.run_id, scores, _selection_key(heading), METRICS[heading.metric].higher_is_better)
+    name = f"{heading.track}: search"
+    return Record(name, RUNNING, now, now, tags, params, experiment_tags=views, dataset=_dataset(heading))
 
 
 def abandoned(heading: Heading, error: BaseException) -> Record:
@@ -91,7 +97,7 @@ def finished(result: Result) -> Record:
 
 def tried(heading: Heading, trial: Trial) -> Record:
     now = time.time()
-    tags = {KIND: "trial", TRIAL: str(trial.number + 1), "mlflow.source.name": "automlk"}
+    tags = {KIND: "trial", SEARCH: heading.run_id, TRIAL: str(trial.number + 1), "mlflow.source.name": "automlk"}
     if trial.cause:
         tags["automlk.cause"] = trial.cause
     if trial.notices:

@@ -1,6 +1,7 @@
 """The model as an MLflow pyfunc, without pickle. Logged models name this module, so it must never move."""
 
 import shutil
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -39,7 +40,15 @@ class _Served:
 
     def predict(self, rows: Any) -> pd.DataFrame:
         """The table that `automlk predict` writes, with one row for each of these."""
-        return pd.DataFrame({"prediction": self._model.predict(rows)})
+        from automlk.model.writing import block_table
+
+        model = self._model
+        tables = [
+            block_table(model.schema, block, model.predict_examples(block.examples))
+            for block in model.schema.blocks(rows, warnings.warn)
+        ]
+        table = pd.concat(tables, ignore_index=True).infer_objects()
+        return table.set_axis(rows.index) if isinstance(rows, pd.DataFrame) else table
 
     def get_raw_model(self) -> Any:
         return self._model

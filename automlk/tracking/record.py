@@ -6,9 +6,10 @@ from typing import Any
 RUNNING, FINISHED, FAILED, KILLED = "RUNNING", "FINISHED", "FAILED", "KILLED"
 
 #: The tags by which runs are found again. A run's kind is "search" or "trial".
-KIND, RUN_ID, TRIAL = "automlk.kind", "automlk.run_id", "automlk.trial"
+KIND, RUN_ID = "automlk.kind", "automlk.run_id"
 DATASET, TRACK, FOLDER = "automlk.dataset", "automlk.track", "automlk.folder"
-PARENT = "mlflow.parentRunId"
+#: A trial's number, and the RUN_ID of its search.
+TRIAL, SEARCH = "automlk.trial", "automlk.search"
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Record:
     params: dict[str, str] = field(default_factory=dict)
     #: Each metric's value at steps 0, 1, ...
     metrics: dict[str, list[float]] = field(default_factory=dict)
+    experiment_tags: dict[str, str] = field(default_factory=dict)
     #: The fields of an MLflow dataset.
     dataset: dict[str, str] | None = None
     #: Artifacts: files by their paths, and JSON documents by their names.

@@ -16,11 +16,7 @@ class TrackedSearch:
     dataset: str
     track: str
     folder: str
-    #: MLflow's own.
     experiment_id: str
-    run_id: str
-    status: str
-    metrics: list[str]
 
 
 def tracked_searches(store: Store, *datasets: str) -> list[TrackedSearch]:

@@ -2,6 +2,7 @@
 
 import http.client
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -56,6 +57,9 @@ def serving(store: Store, port: int) -> Iterator[Server]:
         **store.environment(),
         "MLFLOW_BACKEND_STORE_URI": store.uri,
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
+        "MLFLOW_ENABLE_AI_GATEWAY": "false",
+        # A server that finds `docker` calls its daemon, to remove the containers of MLflow's assistant.
+        "PATH": os.pathsep.join(folder for folder in os.get_exec_path() if not shutil.which("docker", path=folder)),
     }
     with (
         tempfile.TemporaryFile() as log,

@@ -3,7 +3,7 @@
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import requests
@@ -13,12 +13,13 @@ from mlflow.entities import Dataset, DatasetInput, InputTag, LoggedModelOutput, 
 
 from automlk.tracking import pyfunc
 from automlk.tracking.client import connect, despite_rivals, every, open_experiment
-from automlk.tracking.record import DATASET, FINISHED, FOLDER, KILLED, PARENT, RUN_ID, RUNNING, TRACK, TRIAL, Record
+from automlk.tracking.record import DATASET, FINISHED, FOLDER, KILLED, RUN_ID, RUNNING, TRACK, TRIAL, Record
 from automlk.tracking.store import Store
 
 #: Set once nothing of a record is missing.
 _OUTCOME = "automlk.outcome"
 _CAUSE, _MODEL_URI = "automlk.cause", "automlk.model_uri"
+_PARENT = "mlflow.parentRunId"
 _LONGEST_VALUE = 5000
 
 
@@ -43,10 +44,13 @@ class Writer:
         experiment = despite_rivals(lambda: open_experiment(client, self._store, f"{tags[DATASET]}/{tags[TRACK]}"))
         found = client.search_runs([experiment], f"tags.`{RUN_ID}` = '{tags[RUN_ID]}'")
         self._parent = parent = found[0] if found else self._create(experiment, record)
-        children = every(client.search_runs, [experiment], f"tags.`{PARENT}` = '{parent.info.run_id}'")
+        children = every(client.search_runs, [experiment], f"tags.`{_PARENT}` = '{parent.info.run_id}'")
         self._earlier = {child.data.tags[TRIAL]: child for child in children if TRIAL in child.data.tags}
         if parent.info.status != FINISHED:
             client.update_run(parent.info.run_id, RUNNING)
+            with self._going_on():
+                for key, value in record.experiment_tags.items():
+                    despite_rivals(partial(client.set_experiment_tag, experiment, key, value))
         if _CAUSE in parent.data.tags:
             client.delete_tag(parent.info.run_id, _CAUSE)
         self._fill(parent, record)
@@ -87,7 +91,7 @@ class Writer:
         self._lock.close()
 
     def _create(self, experiment: str, record: Record, parent: Run | None = None) -> Run:
-        tags = {**_shortened(record.tags), **({PARENT: parent.info.run_id} if parent else {})}
+        tags = {**_shortened(record.tags), **({_PARENT: parent.info.run_id} if parent else {})}
         return self._client.create_run(experiment, _milliseconds(record.began), tags, record.name[:250])
 
     def _complete(self, run: Run, record: Record) -> None:
