@@ -6,15 +6,8 @@ from scipy import ndimage
 
 from automlk.plugin import Fixed, Kernel, Spec
 from automlk.plugin.parameters import start_values
-from automlk.plugin.registry import Registry
 
 SPECS = [Spec("mrf", inner=Spec("rbf")), Spec("mrf", inner=Spec("laplace")), Spec("tangent")]
-
-
-@pytest.fixture(scope="module")
-def build():
-    registry = Registry.discover()
-    return lambda spec: registry.build("kernel", spec)
 
 
 def blobs(count, seed=0, shape=(9, 12)):
@@ -31,8 +24,8 @@ def jittered(kernel, X):
 
 
 @pytest.mark.parametrize("spec", SPECS, ids=str)
-def test_the_pullback_equals_finite_differences_even_with_twins_and_blanks(build, spec):
-    kernel, X = build(spec), blobs(12)
+def test_the_pullback_equals_finite_differences_even_with_twins_and_blanks(registry, spec):
+    kernel, X = registry.build("kernel", spec), blobs(12)
     X[1], X[2] = X[0], 0
     p, G = jittered(kernel, X), np.random.default_rng(2).normal(size=(12, 12))
     K, pullback = kernel.prepare(X)(p)
@@ -45,8 +38,8 @@ def test_the_pullback_equals_finite_differences_even_with_twins_and_blanks(build
         np.testing.assert_allclose(gradient[name], expected, rtol=1e-5, atol=1e-6)
 
 
-def test_mrf_is_an_rbf_weighted_by_seven_fields_of_28_parameters(build):
-    kernel, X = build(SPECS[0]), blobs(4)
+def test_mrf_is_an_rbf_weighted_by_seven_fields_of_28_parameters(registry):
+    kernel, X = registry.build("kernel", SPECS[0]), blobs(4)
     tuned = [item for item in kernel.parameters(X).values() if not isinstance(item, Fixed)]
     assert [np.size(item.start) for item in tuned] == [7] * 4
     p, weights = jittered(kernel, X), np.zeros((11, 14))
@@ -57,8 +50,8 @@ def test_mrf_is_an_rbf_weighted_by_seven_fields_of_28_parameters(build):
     np.testing.assert_allclose(kernel.matrix(p, X, X), expected)
 
 
-def test_tangent_distance_is_what_least_squares_leaves_of_the_difference(build):
-    kernel, X = build(Spec("tangent")), blobs(4)
+def test_tangent_distance_is_what_least_squares_leaves_of_the_difference(registry):
+    kernel, X = registry.build("kernel", Spec("tangent")), blobs(4)
     smooth = [ndimage.gaussian_filter(image, (0.045 * 11, 0.045 * 14), mode="constant") for image in X]
 
     def one_sided(a, b):
@@ -72,8 +65,8 @@ def test_tangent_distance_is_what_least_squares_leaves_of_the_difference(build):
     np.testing.assert_allclose(-np.log(K), expected, rtol=1e-6)
 
 
-def test_a_small_turn_is_nearly_free_under_tangent_distance(build):
-    kernel, X = build(Spec("tangent")), np.pad(blobs(1, shape=(14, 14)), [(0, 0), (3, 3), (3, 3)])
+def test_a_small_turn_is_nearly_free_under_tangent_distance(registry):
+    kernel, X = registry.build("kernel", Spec("tangent")), np.pad(blobs(1, shape=(14, 14)), [(0, 0), (3, 3), (3, 3)])
     turned, p = ndimage.rotate(X, 5, axes=(1, 2), reshape=False), start_values(kernel.parameters(X))
     plain, invariant = (-np.log(kernel.matrix(p | {"invariance": value}, X, turned)[0, 0]) for value in (0, 1))
     assert invariant < 0.1 * plain

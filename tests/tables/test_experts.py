@@ -8,14 +8,13 @@ from scipy.spatial.distance import cdist
 from automlk import plugin
 from automlk.model.fitting import FitContext
 from automlk.plugin import Examples, View
-from automlk.plugin.registry import Registry
 from automlk.tuning.deadline import NEVER
 from automlk_plugins.preprocessors.experts import Experts, MrfExperts, _contests
 
 
 @pytest.fixture
-def context():
-    return FitContext(Registry.discover(), 0, NEVER)
+def context(registry):
+    return FitContext(registry, 0, NEVER)
 
 
 def clusters(count, rows_each, **known):

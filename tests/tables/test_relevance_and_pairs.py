@@ -8,7 +8,6 @@ from scipy.spatial.distance import cdist
 from automlk import plugin
 from automlk.model.fitting import FitContext
 from automlk.plugin import Context, Examples, View
-from automlk.plugin.registry import Registry
 from automlk.tuning.deadline import NEVER
 from automlk_plugins.preprocessors.relevance import Relevance, mean_squared_slopes
 from automlk_plugins.preprocessors.tables.record_pairs import RecordPairs
@@ -50,8 +49,8 @@ def pairs(count, seed):
     return Examples({"x": View(plugin.TABLE, pd.DataFrame(table))}, y, n_classes=2)
 
 
-def test_a_pair_is_decided_by_either_record_and_scored_alike_in_either_order():
-    context, new = FitContext(Registry.discover(), 0, NEVER), pairs(200, 1)
+def test_a_pair_is_decided_by_either_record_and_scored_alike_in_either_order(registry):
+    context, new = FitContext(registry, 0, NEVER), pairs(200, 1)
     state, _ = RecordPairs().train(pairs(100, 0), "x", context)
     table = new.views["x"].data
     swapped = table.set_axis([*table.columns[2:], *table.columns[:2]], axis=1)
