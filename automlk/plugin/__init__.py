@@ -6,6 +6,7 @@ from automlk.numerics.least_squares import LeastSquares
 from automlk.numerics.machine import blockwise
 from automlk.numerics.processes import parallel_map
 from automlk.numerics.products import Array, inner_products, matmul, squared_norms
+from automlk.plugin.adapters import SklearnKernel, SklearnTransformer
 from automlk.plugin.candidate import Branch, Candidate, Spec
 from automlk.plugin.component import Choice, State
 from automlk.plugin.context import Context, Fitted
@@ -73,6 +74,8 @@ __all__ = [
     "Preprocessor",
     "Pullback",
     "Real",
+    "SklearnKernel",
+    "SklearnTransformer",
     "SourceFile",
     "Spec",
     "Split",

@@ -24,6 +24,7 @@ from automlk.testing.comparing import (
     unchanged,
 )
 from automlk.testing.samples import VIEW, samples_for, stock_samples
+from automlk.tuning.coordinates import tunable
 
 _LEAST_EIGENVALUE = -1e-8
 _TIMED_ROWS = 200
@@ -66,6 +67,11 @@ class _Bench:
 
     def at(self, p: Values) -> str:
         return show(p, self.parameters)
+
+
+def tuned_names(case: Case) -> list[str]:
+    """Without those of a join's parts."""
+    return [name for name in tunable(_Bench(case).parameters) if "." not in name]
 
 
 def _dense(K: Any) -> Array:

@@ -23,6 +23,7 @@ from automlk.testing.comparing import (
     unchanged,
 )
 from automlk.testing.samples import VIEW, Sample, posed
+from automlk.tuning.coordinates import tunable
 from automlk.tuning.deadline import NEVER
 
 _ROWS = 60
@@ -80,6 +81,10 @@ class _Bench:
         K = K.copy()
         K.flags.writeable = False
         return criterion.evaluate(self.learner, p, K, self.train, self.context())
+
+
+def tuned_names(case: Case) -> list[str]:
+    return list(tunable(_Bench(case).parameters))
 
 
 @lru_cache(maxsize=32)
