@@ -53,10 +53,21 @@ def stop_workers() -> None:
         _pools.popitem()[1].shutdown(wait=True, kill_workers=True)
 
 
+def _can_be_sent(work: Callable[..., Any]) -> bool:
+    """Not if it reaches a lock, or a function under `lru_cache` in a loose plugin file."""
+    from joblib.externals.loky.backend.reduction import dumps
+
+    try:
+        dumps(work)
+    except Exception:
+        return False
+    return True
+
+
 def in_processes(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     """`work` on each item, in order, in one single-threaded process for each granted core."""
     workers = cores()
-    if workers == 1:
+    if workers == 1 or not _can_be_sent(work):
         yield from map(work, items)
         return
     pending: deque[Any] = deque()
