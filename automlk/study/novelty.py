@@ -10,7 +10,7 @@ from automlk.evaluation.decision import Predictions
 from automlk.evaluation.metrics import METRICS
 from automlk.model.fitting import FittedCandidate
 from automlk.model.pipeline import apply_steps
-from automlk.plugin import IMAGES, SEQUENCES, Examples, View
+from automlk.plugin import IMAGES, SEQUENCES, TABLE, VECTORS, Examples, View
 
 _MOST_DECOYS = 1000
 
@@ -25,12 +25,23 @@ def decoy_score(fitted: FittedCandidate, examples: Examples, seed: int) -> float
     source = examples[rng.permutation(len(examples))[:_MOST_DECOYS]].unlabelled()
     if all(_can_shuffle(source.views[branch.view]) for branch in pipeline.candidate.branches):
         decoy_outputs = pipeline.outputs(_decoys(source, rng))
+        if all(view.kind in (TABLE, VECTORS) for view in source.views.values()):
+            # Without these, a detector that only checks correlations would win, and then pass gross outliers.
+            views = {name: replace(view, data=_stretched(view.data)) for name, view in source.views.items()}
+            decoy_outputs = np.concatenate([decoy_outputs, pipeline.outputs(replace(source, views=views))])
     else:
         features = apply_steps(pipeline.candidate, pipeline.steps, source)
         decoy_outputs = pipeline.learner.predict(pipeline.state, pipeline.gram(_decoys(features, rng)))
     outputs = np.concatenate([fitted.held_out, np.reshape(decoy_outputs, (-1, 1))])
     is_decoy = (np.arange(len(outputs)) >= len(examples)).astype(int)
     return METRICS["auc"](is_decoy, Predictions(outputs, (outputs[:, 0] > 0).astype(int)))
+
+
+def _stretched(data: Any) -> Any:
+    """The rows moved twice as far from the mean in every numeric column."""
+    if hasattr(data, "iloc"):
+        return data.apply(lambda column: 2 * column - column.mean() if column.dtype.kind == "f" else column)
+    return 2 * data - data.mean(axis=0)
 
 
 def _can_shuffle(view: View) -> bool:

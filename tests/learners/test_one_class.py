@@ -89,12 +89,15 @@ def decoy_auc(view, steps, kernel):
     return decoy_score(fit_candidate(candidate, examples, REGISTRY), examples, seed=0)
 
 
-def test_decoys_stand_out_only_where_columns_depend_on_each_other():
+def test_decoys_reward_a_detector_that_sees_both_broken_dependence_and_far_rows():
     rng = np.random.default_rng(0)
-    independent = rng.normal(size=(200, 4))
-    dependent = pd.DataFrame(independent[:, :1] + 0.1 * independent, columns=list("abcd"))
-    assert decoy_auc(View(plugin.TABLE, dependent), ["standardize"], "rbf") > 0.85
-    assert decoy_auc(View(plugin.VECTORS, independent), [], "rbf") == pytest.approx(0.5, abs=0.1)
+    independent = rng.normal(size=(200, 8))
+    dependent = 4 + independent[:, :1] + 0.3 * independent
+    table = View(plugin.TABLE, pd.DataFrame(dependent, columns=list("abcdefgh")).assign(kind="same"))
+    assert decoy_auc(table, ["standardize"], "rbf") > 0.8
+    assert decoy_auc(View(plugin.VECTORS, dependent), [], "polynomial") < 0.6
+    # The shuffled half cannot be told apart, and the stretched half nearly always.
+    assert decoy_auc(View(plugin.VECTORS, independent), [], "rbf") == pytest.approx(0.73, abs=0.05)
 
 
 def test_objects_without_columns_get_decoys_too():

@@ -11,6 +11,7 @@ from sklearn.svm import SVC, SVR
 from automlk import plugin
 from automlk.plugin import Context, Examples, Gram, View
 from automlk_plugins.learners.support_vectors import libsvm, squared_loss
+from automlk_plugins.learners.support_vectors.machine import shrunk_squared_error
 from automlk_plugins.learners.support_vectors.nu_svm import NuSvm
 from automlk_plugins.learners.support_vectors.svm import RadiusMargin, Svm
 
@@ -166,10 +167,19 @@ def test_gradients_agree_with_finite_differences(learner, name, classes, p, grou
 
 
 def test_the_differentiable_loss_is_that_of_plain_refits():
-    K, examples = problem(3, grouped=True)
-    (criterion,) = HINGE.criteria
-    values = (each.evaluate(HINGE, {"C": 3.0}, K, examples, Context()).value for each in (criterion, plugin.KFold()))
-    assert next(values) == pytest.approx(next(values))
+    K, examples = problem(0, grouped=True)
+    p, (criterion,) = {"C": 3.0, "epsilon": 0.5}, HINGE.criteria
+    expected = plugin.KFold().evaluate(HINGE, p, K, examples, Context()).value
+    assert criterion.evaluate(HINGE, p, K, examples, Context()).value == pytest.approx(expected)
+
+
+def test_overconfident_outputs_cost_no_more_than_calibrated_ones():
+    _, examples = problem(2)
+    outputs = examples.targets * np.where(np.arange(40) % 4, 1, -1)[:, None]
+    share_wrong = np.average(np.arange(40) % 4 == 0, weights=examples.weights)
+    value, _ = shrunk_squared_error(outputs, examples)
+    assert np.exp(2 * value) <= 4 * share_wrong * (1 - share_wrong)
+    assert shrunk_squared_error(3 * outputs + 0.5, examples)[0] == pytest.approx(value)
 
 
 @pytest.mark.parametrize("grouped", [False, True])

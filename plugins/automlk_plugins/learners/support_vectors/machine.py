@@ -106,6 +106,25 @@ def squared_error(outputs: Array, examples: Examples) -> tuple[float, Array]:
     return 0.5 * np.log(mean), weighted / mean
 
 
+def shrunk_squared_error(outputs: Array, examples: Examples) -> tuple[float, Array]:
+    """The least `squared_error` of s·outputs + t, over one s ≤ 1 and one t for each column, and its gradient.
+
+    The hinge drives outputs to ±1 even where classes overlap. Taken as they are, they would look worse than
+    the timid outputs of too narrow a kernel.
+    """
+    from scipy.optimize import minimize
+
+    def at(x: Array) -> tuple[float, Array]:
+        value, g = squared_error(x[0] * outputs + x[1:], examples)
+        return value, np.r_[np.vdot(g, outputs), g.sum(axis=0)]
+
+    k = outputs.shape[1]
+    bounds, options = [(1e-3, 1), *[(None, None)] * k], {"ftol": 1e-14, "gtol": 1e-8, "maxiter": 50}
+    x = minimize(at, np.r_[1, np.zeros(k)], jac=True, bounds=bounds, options=options).x
+    value, g = squared_error(x[0] * outputs + x[1:], examples)
+    return value, x[0] * g
+
+
 def derivative_in_c(p: Values, K: Array, G: Array) -> Values:
     """Multiplying C by a factor gives the same outputs as multiplying K by it, so C ∂Q/∂C = ⟨∂Q/∂K, K⟩."""
     return {"C": np.einsum("ij,ij->", G, K) / p["C"]} if "C" in p else {}
@@ -131,7 +150,8 @@ class DifferentiableKFold(plugin.KFold):
                 solution = machine.solve(p, problem, context)
                 outputs[held, column] = solution.outputs(across)
                 fits.append((train, held, across, column, problem, solution))
-        value, d_outputs = squared_error(outputs, examples)
+        loss = shrunk_squared_error if examples.task == plugin.CLASSIFICATION else squared_error
+        value, d_outputs = loss(outputs, examples)
 
         Z, A = np.zeros((2, len(fits), len(K)))
         d_parameters: dict[str, float] = {}

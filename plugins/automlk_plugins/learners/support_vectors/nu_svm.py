@@ -40,7 +40,7 @@ class NuSvm(Machine):
             nu = {"nu": Share(0.5, low=0.02, high=0.99)}
         else:
             # Overlapping classes leave no margin at a small ν, so tuning starts from a large one.
-            nu = {"nu_of_limit": Share(0.8, low=0.005, high=0.995)}
+            nu = {"nu_of_limit": Share(0.9, low=0.005, high=0.995)}
         if not regression:
             return nu
         return {"C": cost_parameter(examples, 2 * target_spread(examples), 1e3 * target_spread(examples)), **nu}
