@@ -112,7 +112,7 @@ def report_identifiers(columns: Sequence[Column], table: Table, notify: Notify) 
     if names:
         notify(
             f"Not learning from the identifier{'s' * (len(names) > 1)} {quoted(names)}, which predictions will carry. "
-            f"If rows that share a value belong together, use {option('--groups', names[0])}."
+            f"If rows that share one belong together, use {option('--groups', names[0])}; for prose, use --text."
         )
 
 

@@ -53,10 +53,10 @@ def guess_column(name: str, cells: Cells, decimal: str, declared: str = "", lead
     numbers = read_numbers(cells, decimal)
     if not declared and are_numbers(cells, numbers):
         known = numbers.values[~np.isnan(numbers.values)]
+        if _numbers_identify(name, cells, known, leading):
+            return Column(name, IDENTIFIER)
         if len(known) == len(cells) and known.min() == known.max():
             return Column(name, CONSTANT)
-        if _numbers_identify(name, known, leading):
-            return Column(name, IDENTIFIER)
         return Column(name, NUMBER, decimal, numbers.unit, lenient=bool(numbers.unreadable.any()))
     texts, codes = distinct(cells)
     present = ~np.array([is_missing(text) for text in texts])[codes]
@@ -94,12 +94,13 @@ def string_kind(name: str, sample: list[str]) -> str:
     return MOLECULES if sum(bool(canonical(text)[0]) for text in tried) > 0.5 * len(tried) else ""
 
 
-def _numbers_identify(name: str, values: Array, leading: bool) -> bool:
+def _numbers_identify(name: str, cells: Cells, values: Array, leading: bool) -> bool:
     words, keyed = _words(name), is_key_name(name)
     suspect = keyed or words[-1] in _NAMING_WORDS or words == ["index"]
     if not (suspect or leading) or len(values) < 5 or (values != np.round(values)).any():
         return False
-    levels = len(np.unique(values))
+    # Counted as written, since long keys lose digits as floats.
+    levels = len(cells.drop_null().unique())
     if keyed and levels > min(max(20, 0.05 * len(values)), 0.9 * len(values)):
         return True
     if suspect:

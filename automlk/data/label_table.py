@@ -1,18 +1,18 @@
 """Labels that are kept in a table of their own, beside a file of sequences or molecules."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import pyarrow as pa
 
 from automlk.data.cells import each, name_key
-from automlk.data.formats import open_file
+from automlk.data.formats import Expected, open_file
 from automlk.data.formats.text import uncompressed
 from automlk.data.records import Notify
 from automlk.data.sources import Table, find_column
 from automlk.data.wording import quoted, shown
 from automlk.errors import InputError
+from automlk.numerics.products import Array
 
 _ENDINGS = (".labels.csv", ".labels.tsv", "_labels.csv", "_labels.tsv", ".labels", ".csv", ".tsv")
 
@@ -34,7 +34,7 @@ def with_labels(
             return table
     if table.identifier is None:
         raise InputError(f"--labels goes with a FASTA, SMILES or SDF file, and {path} is not one. Use --target alone.")
-    source = open_file(labels, notify, [name for name in (target, groups) if name], header=False)
+    source = open_file(labels, Expected([name for name in (target, groups) if name], header=False), notify)
     if not isinstance(source, Table) or len(source.names) < 2:
         raise InputError(f"{labels} should be a table with a column of names from {path} and a column of labels.")
     notify(f"Taking the labels from {labels}.")
@@ -64,7 +64,7 @@ def _joined(table: Table, identifier: str, source: Table, target: str | None, gr
     return replace(table, names=(*table.names, *added), chunks=iter([chunk]), target=added[0], joined=True)
 
 
-def _positions(origin: str, keys: Sequence[str], labels: Sequence[str]) -> dict[str, int]:
+def _positions(origin: str, keys: Array, labels: Array) -> dict[str, int]:
     position_of: dict[str, int] = {}
     for position, key in enumerate(keys):
         if key and labels[position_of.setdefault(key, position)] != labels[position]:

@@ -122,16 +122,18 @@ def _by_position(schema: Schema, table: Table, first: Chunk, needed: Sequence[Co
         places = [
             place for place in places if not is_key_name(table.names[place]) and table.names[place] != table.target
         ]
-    ends_blank = bool(places) and first.columns[places[-1]].null_count == len(first)
-    if ends_blank and len(places) not in layouts:
-        places.pop()
-    elif ends_blank and table.separator and len(places) - 1 == len(unlabelled) and everything[-1] != schema.target:
+    # Blank columns at the end are missing values, or the work of a separator that ends every line.
+    least = len(places)
+    while table.separator and least and first.columns[places[least - 1]].null_count == len(first):
+        least -= 1
+    fitting = [layouts[width] for width in range(len(places), least - 1, -1) if width in layouts]
+    if any(layout != fitting[0][: len(layout)] for layout in fitting):
         raise InputError(
-            f"The last column of {table.origin} is empty, so it is unclear whether the target's column is there. "
+            f"The last column of {table.origin} is empty, so it is unclear which columns are there. "
             "Remove the separator at the end of each line, or write NA in that column."
         )
-    if len(places) in layouts:
-        return dict(zip(layouts[len(places)], places, strict=True))
+    if fitting:
+        return dict(zip(fitting[0], places, strict=False))
     if len(found := _by_content(schema, table, first, needed, {})) == len(needed):
         return found
     raise InputError(

@@ -13,9 +13,9 @@ import pandas as pd
 from scipy import sparse
 
 from automlk.data.cells import Cells, distinct, each
-from automlk.data.columns import build_view, read_column, row_problems
+from automlk.data.columns import Values, build_view, read_column, row_problems
 from automlk.data.dates import date_order
-from automlk.data.formats import open_file
+from automlk.data.formats import Expected, open_file
 from automlk.data.matching import Match, match_columns
 from automlk.data.matrices import new_view
 from automlk.data.memory import ORIGIN, from_memory, matrix_table
@@ -24,11 +24,11 @@ from automlk.data.records import Block, Notify
 from automlk.data.schema import DATE, MATRIX_KINDS, NUMBER, STRING_KINDS, Column, Schema
 from automlk.data.sources import Chunk, Matrix, Table, chunk_rows, no_rows
 from automlk.data.targets import Labels
-from automlk.data.wording import counted
+from automlk.data.wording import counted, quoted, shown
 from automlk.errors import InputError
 from automlk.numerics.machine import row_blocks
 from automlk.numerics.products import Array
-from automlk.plugin.examples import COUNTS, TABLE, Examples, View
+from automlk.plugin.examples import COUNTS, TABLE, TEXT, Examples, View
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +57,9 @@ def read_blocks(schema: Schema, source: Any, notify: Notify) -> Iterator[Block]:
 
 def open_for(schema: Schema, path: Path, notify: Notify, labelled: bool = False) -> Table | Matrix:
     names = [*schema.layout, *(column.name for column in schema.columns)] if schema.named else []
-    return open_file(path, notify, names, header=schema.named, training=labelled)
+    labels = schema.target if labelled and not schema.layout else None
+    only_text = not labelled and [part.kind for part in schema.inputs] == [TEXT]
+    return open_file(path, Expected(names, schema.named, labels, only_text), notify, labelled)
 
 
 def read_pieces(schema: Schema, source: Table | Matrix, notify: Notify) -> Iterator[Piece]:
@@ -124,17 +126,17 @@ def _table_pieces(schema: Schema, table: Table, notify: Notify, labels: Cells | 
     match = match_columns(schema, table, first, notify, table.origin == ORIGIN)
     target = table.names.index(table.target) if table.joined and table.target else match.places.get(schema.target or "")
     columns, target_decimal = _in_this_notation(match, table, first, target)
-    told: set[str] = set()
+    # From Python every notice is a warning, and new categories are routine there, as in cross-validation.
+    told = {column.name for column in columns if column.levels and table.origin == ORIGIN}
     for chunk in chain([first], table.chunks):
         values = {column.name: read_column(column, chunk.columns[match.places[column.name]]) for column in columns}
         problems = dict(chunk.faults)
         for part in match.inputs:
             problems = row_problems(part, values) | problems
-        for name, read in values.items():
-            row = next((row for row in read.complaints if row not in problems), None)
-            if row is not None and name not in told:
-                told.add(name)
-                notify(f"On {table.unit} {chunk.places[row]}, {read.complaints[row]}; such cells count as missing.")
+        for column in columns:
+            if column.name not in told and (oddity := _oddity(column, values[column.name], problems, chunk, table)):
+                told.add(column.name)
+                notify(oddity)
         usable = np.delete(np.arange(len(chunk)), list(problems))
         views = {part.view: build_view(part, values, usable, schema.named) for part in match.inputs}
         identifiers = {table.names[place]: each(chunk.columns[place]) for place in match.identifiers}
@@ -144,6 +146,18 @@ def _table_pieces(schema: Schema, table: Table, notify: Notify, labels: Cells | 
         elif target is not None:
             found = Labels(table.names[target], chunk.columns[target], target_decimal)
         yield Piece(_block(schema, views, len(chunk), problems, identifiers), chunk.places, found)
+
+
+def _oddity(column: Column, read: Values, problems: Mapping[int, str], chunk: Chunk, table: Table) -> str:
+    """A notice of cells that are predicted from, though training gave them no meaning."""
+    for row, complaint in read.complaints.items():
+        if row not in problems:
+            return f"On {table.unit} {chunk.places[row]}, {complaint}; such cells count as missing."
+    if len(chunk) > 20 and (pd.isna(read.data).all() or (column.type == TEXT and not read.data.any())):
+        return f"The column {shown(column.name)} of {table.origin} is empty, at least for {len(chunk):,} rows."
+    if column.levels and (new := sorted(set(read.data) - {None, *column.levels})):
+        return f"{column.name} has categories that training never saw: {quoted(new, 3)}."
+    return ""
 
 
 def _in_this_notation(match: Match, table: Table, first: Chunk, target: int | None) -> tuple[list[Column], str]:

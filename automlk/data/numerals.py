@@ -22,7 +22,7 @@ _TYPOGRAPHY: Final = str.maketrans("−–－＋．，％＜＞’\u2009", "---+
 _WRITTEN: Final = re.compile(
     r"(?:(?P<bound>[<>]=?|[≤≥])|[~≈=])? ?(?P<open>\()?(?P<sign>[+-])?(?:[$€£¥] ?(?P<late_sign>-)?)?"
     r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?)(?P<exponent>[eE][+-]?\d+)?(?P<close>[)-])?"
-    r" ?(?:[$€£¥]|(?P<unit>%|°?[^\W\d_]{1,6}(?:/[^\W\d_]{1,4})?))?"
+    r" ?(?:[$€£¥]|(?P<unit>%|°?[A-Za-zµμÅΩ]{1,6}(?:/[A-Za-zµμ]{1,4})?))?"
 )
 _DIGITS: Final = {
     ".": re.compile(r"(\d*|[1-9]\d{0,2}(?:[, ']\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.(\d*))?"),

@@ -157,7 +157,7 @@ def _checked(record: Any, saved: Mapping[str, Any], **built: Any) -> Any:
             continue
         value, item_type = saved[field.name], _ITEM_TYPES.get(field.type)  # type: ignore[arg-type]
         expected: Any = list if item_type else field.type
-        if not isinstance(value, expected) or (item_type and not all(isinstance(item, item_type) for item in value)):  # type: ignore[arg-type]
+        if not isinstance(value, expected) or (item_type and not all(isinstance(item, item_type) for item in value)):
             raise TypeError(f"{field.name} has the wrong type")
         built[field.name] = tuple(value) if item_type else value
     return record(**built)

@@ -94,6 +94,8 @@ class Matrix:
     lines: Array | None = None
     #: Set for sparse text, whose width is only that of the columns it mentions: the number of its first column.
     first_index: int | None = None
+    #: The name of the labels, in a file of several arrays.
+    target: str | None = None
 
     @property
     def unit(self) -> str:

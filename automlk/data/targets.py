@@ -106,7 +106,7 @@ def read_target(
 
 
 def _guess_task(labels: Labels, numbers: Numbers | None) -> tuple[str, str]:
-    """Bounds and stray words have no say, so that a few of them never change the task."""
+    """Bounds and stray words never turn numbers into classes."""
     if labels.nominal:
         return CLASSIFICATION, "is declared to hold categories"
     if numbers is None:
@@ -118,11 +118,21 @@ def _guess_task(labels: Labels, numbers: Numbers | None) -> tuple[str, str]:
         return CLASSIFICATION, "has two values"
     if (values != np.round(values)).any():
         return REGRESSION, "holds numbers that are not whole"
-    few = len(values) <= 10 and counts.sum() >= 3 * len(values) and (len(values) <= 5 or (counts == 1).sum() < 2)
+    if numbers.censored.any():
+        return REGRESSION, "holds measurements, some of them censored"
+    few = len(values) <= 10 and counts.sum() >= 3 * len(values) and not _tails_off(counts)
     codes = len(values) <= 100 and values[0] in (0, 1) and (np.diff(values) == 1).all()
     if few or (codes and counts.min() >= max(10, counts.max() / 1.5)):
         return CLASSIFICATION, f"has only {len(values)} different whole numbers"
     return REGRESSION, f"has {len(values):,} different numbers"
+
+
+def _tails_off(counts: Array) -> bool:
+    """Whether more than five values grow rarer on both sides of the commonest, as counts and ratings do."""
+    peak = int(counts.argmax())
+    # The square root of a count has a standard deviation of about ½.
+    rises = np.diff(np.sqrt(counts)) * np.where(np.arange(len(counts) - 1) < peak, -1, 1)
+    return bool(len(counts) > 5 and counts.max() > 5 * counts.min() and (rises < 1.2).all())
 
 
 def regression_values(
@@ -176,6 +186,8 @@ def _found_classes(labels: Labels, numeric: bool, notify: Notify) -> tuple[list[
     if merged := [f"{shown(text)} as {shown(same)}" for text, same in zip(texts, usual, strict=True) if text != same]:
         notify(f"Spellings of one class in {labels.name} are joined: {listing(merged, 5)}.")
     absent = has_no_value if numeric else is_missing
+    if not numeric and (words := [text for text in texts if text and is_missing(text)]):
+        notify(f"In {labels.name}, {quoted(words)} means no label. If it is a class, give it another name.")
     code_of, kept = pd.factorize(np.array([None if absent(text) else text for text in usual], object))
     whole = all(re.fullmatch(r"0|-?[1-9]\d{0,14}", text, re.ASCII) for text in kept)
     return [int(text) if whole else text for text in kept], code_of[codes]

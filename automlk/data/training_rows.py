@@ -11,7 +11,7 @@ from scipy import sparse
 from automlk.data import features
 from automlk.data.cells import Cells, each, is_missing
 from automlk.data.columns import build_view, read_column, row_problems
-from automlk.data.formats import open_file
+from automlk.data.formats import Expected, open_file
 from automlk.data.guessing import EMPTY, IDENTIFIER
 from automlk.data.label_table import with_labels
 from automlk.data.leaks import leaking_columns
@@ -50,12 +50,12 @@ class _Given:
 def from_file(path: Path, roles: Roles, notify: Notify) -> Training:
     names = (roles.target, roles.groups, *roles.drop, *roles.smiles, *roles.text, *roles.dna)
     wanted = [name for name in names if name]
-    source = open_file(path, notify, wanted, header=not (roles.target or "").isdecimal())
+    source = open_file(path, Expected(wanted, not (roles.target or "").isdecimal(), roles.target), notify)
     if isinstance(source, Table):
         return _train(
             with_labels(source, path, roles.labels, roles.target, roles.groups, notify), roles, notify, _Given()
         )
-    given = _Given(None if source.labels is None else Labels("the label", source.labels))
+    given = _Given(None if source.labels is None else Labels(source.target or "the label", source.labels))
     training = _train(source, roles, notify, given)
     if source.test is None:
         return training
@@ -126,7 +126,7 @@ def _from_matrix(matrix: Matrix, roles: Roles, notify: Notify, given: _Given) ->
     )
     examples = _examples(dict(views), target, given)
     first_index = 1 if matrix.first_index is None else matrix.first_index
-    schema = Schema(target.task, target.classes, None, (Input.of(name, view),), first_index=first_index)
+    schema = Schema(target.task, target.classes, matrix.target, (Input.of(name, view),), first_index=first_index)
     shape = view.data.shape[1:]
     what = f"image of {shape[0]}x{shape[1]}" if view.kind == IMAGES else f"number: {counted(shape[0], 'column')}"
     reading = [what + (", sparse" if view.kind == COUNTS else ""), target.summary]

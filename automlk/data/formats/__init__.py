@@ -2,7 +2,7 @@
 
 import os
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -15,15 +15,10 @@ from automlk.data.sources import Chunk, Matrix, Table
 from automlk.errors import AutomlkError, InputError
 
 
-def open_file(
-    path: Path, notify: Notify, names: Sequence[str] = (), *, header: bool = True, training: bool = True
-) -> Table | Matrix:
-    """Open a file by its content, or else its extension.
-
-    `names` are columns that it should have, and `header` is what to assume if the file leaves that in doubt.
-    """
+def open_file(path: Path, expected: Expected, notify: Notify, training: bool = True) -> Table | Matrix:
+    """Open a file by its content, or else its extension. `training` says that its labels are wanted."""
     with _reading(path):
-        source = _open(path, Expected(names, header), notify, training)
+        source = _open(path, expected, notify, training)
     return replace(source, chunks=_guarded(path, source.chunks)) if isinstance(source, Table) else source
 
 
@@ -59,14 +54,14 @@ def _open(path: Path, expected: Expected, notify: Notify, training: bool) -> Tab
         if any(member.startswith("xl/workbook.xml") for member in members):
             return workbook.read_xlsx(path, expected, notify)
         if members and all(member.endswith(".npy") for member in members):
-            return arrays.read_npz(path, expected.names)
+            return arrays.read_npz(path, expected.labels)
         raise InputError(f"{path} is an archive or a kind of workbook that is not read. Unpack it, or save it as CSV.")
     if start.startswith(b"\xd0\xcf\x11\xe0"):
         return workbook.read_xls(path, expected, notify)
     if start.startswith(b"\x93NUMPY"):
         return arrays.read_npy(path)
     if suffix == ".mat":
-        return arrays.read_mat(path, expected.names)
+        return arrays.read_mat(path, expected.labels)
     if suffix in (".parquet", ".pq") or (start.startswith(b"PAR1") and not start[4:].decode("latin-1").isprintable()):
         return parquet.read(path, notify)
     if challenge.is_part(path):

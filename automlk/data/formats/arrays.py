@@ -26,7 +26,7 @@ def read_npy(path: Path) -> Matrix:
     return Matrix(str(path), _checked(path, np.load(path, mmap_mode="r", allow_pickle=False)))
 
 
-def read_npz(path: Path, wanted: Sequence[str]) -> Matrix:
+def read_npz(path: Path, target: str | None) -> Matrix:
     shapes = {}
     with zipfile.ZipFile(path) as archive:
         limits.check_size(str(path), size=sum(member.file_size for member in archive.infolist()))
@@ -51,10 +51,10 @@ def read_npz(path: Path, wanted: Sequence[str]) -> Matrix:
                     "Save it as numbers, or with .astype(str)."
                 ) from None
 
-    return _matrix(path, shapes, load, wanted)
+    return _matrix(path, shapes, load, target)
 
 
-def read_mat(path: Path, wanted: Sequence[str]) -> Matrix:
+def read_mat(path: Path, target: str | None) -> Matrix:
     from scipy.io import loadmat, matlab, whosmat
 
     if matlab.matfile_version(path)[0] == 2:
@@ -66,7 +66,7 @@ def read_mat(path: Path, wanted: Sequence[str]) -> Matrix:
     def load(name: str) -> Any:
         return loadmat(path, variable_names=[name], spmatrix=False)[name]
 
-    return _matrix(path, {name: shape for name, shape, kind in variables if kind != "struct"}, load, wanted)
+    return _matrix(path, {name: shape for name, shape, kind in variables if kind != "struct"}, load, target)
 
 
 def _checked(path: Path, data: Any) -> Any:
@@ -82,7 +82,7 @@ def _checked(path: Path, data: Any) -> Any:
     return sparse.csr_array(data)
 
 
-def _matrix(path: Path, shapes: Shapes, load: Callable[[str], Any], wanted: Sequence[str]) -> Matrix:
+def _matrix(path: Path, shapes: Shapes, load: Callable[[str], Any], target: str | None) -> Matrix:
     by_key = {name_key(name): name for name in shapes}
 
     def called(keys: Sequence[str]) -> str | None:
@@ -96,10 +96,9 @@ def _matrix(path: Path, shapes: Shapes, load: Callable[[str], Any], wanted: Sequ
     features = called(_FEATURES) or only(matrices) or only(list(shapes))
     if features is None:
         raise InputError(f"{path} holds the arrays {quoted(list(shapes))}. Call the matrix X and the labels y.")
-    asked = [name for name in wanted if not name.isdecimal() and name != "last"]
-    labels = called([name_key(name) for name in asked])
-    if labels is None and len(asked) == 1 == len(wanted):
-        raise unknown_name("array", asked[0], shapes)
+    labels = called([name_key(target)]) if target else None
+    if labels is None and target and not target.isdecimal() and target != "last":
+        raise unknown_name("array", target, shapes)
     labels = labels or called(_LABELS) or only([name for name in vectors if name != features])
 
     def part(features: str, labels: str | None, test: Matrix | None = None) -> Matrix:
@@ -117,7 +116,7 @@ def _matrix(path: Path, shapes: Shapes, load: Callable[[str], Any], wanted: Sequ
                 f"In {path}, {labels!r} has the shape {y.shape}, but {features!r} has "
                 f"{data.shape[0]:,} rows. Give one label for each row."
             )
-        return Matrix(str(path), data, as_cells(y.ravel()), test)
+        return Matrix(str(path), data, as_cells(y.ravel()), test, target=labels)
 
     test_features, test_labels = called(("xtest", "testx")), called(("ytest", "testy"))
     return part(features, labels, part(test_features, test_labels) if test_features and test_labels else None)

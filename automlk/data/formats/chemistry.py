@@ -1,6 +1,7 @@
 """SMILES files and SDF."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -13,7 +14,7 @@ from automlk.data.formats.text import lines
 from automlk.data.molecules import has_smiles_shape
 from automlk.data.records import Notify
 from automlk.data.schema import numbered
-from automlk.data.sources import Row, Table, in_chunks, unique_names
+from automlk.data.sources import EMPTY_ROW, Row, Table, in_chunks, unique_names
 from automlk.plugin.examples import MOLECULES
 
 _SPACED: Final = re.compile(r"(\S*(?: \|[^|]*\|)?)\s*(.*)")
@@ -28,14 +29,24 @@ def read_smiles(path: Path, head: list[str], expected: Expected, notify: Notify)
         table = delimited.read(path, head, replace(expected, names=[*expected.names, first[0]]), notify)
         return replace(table, identifier=next((name for name in table.names if name.lower() in ("name", "id")), None))
     mark = next((mark for mark in "\t," if 2 * sum(mark in line.split(" ")[0] for line in head) > len(head)), None)
-    widths = {len(_split(line, mark)) for line in head}
+    widths = Counter(len(_split(line, mark)) for line in head)
+    usual, count = widths.most_common(1)[0]
     # Between spaces, a varying number of words is a name such as "acetic acid".
-    width = max(2, max(widths) if mark or len(widths) == 1 else 2)
+    width = max(2, max(widths) if mark else usual if count >= 0.8 * len(head) else 2)
 
     def rows() -> Iterator[Row]:
+        blank: list[Row] = []
         for number, line in lines(path):
-            if line.strip() and not line.startswith("#"):
-                cells = _split(line, mark) + [""] * width
+            if line.isspace():
+                # Where molecules have no names, only its place ties a prediction to its molecule.
+                blank += [Row(number, [], EMPTY_ROW)] * (usual == 1)
+            elif not line.startswith("#"):
+                cells = _split(line, mark)
+                if not mark and len(cells) > usual and _is_rest_of_smiles(cells[1]):
+                    cells[:2] = [" ".join(cells[:2])]
+                cells += [""] * width
+                yield from blank
+                blank.clear()
                 yield Row(number, [*cells[: width - 1], " ".join(cells[width - 1 :])])
 
     names = ("smiles", "name", *numbered(width)[2:])
@@ -47,6 +58,10 @@ def _split(line: str, mark: str | None) -> list[str]:
         return line.rstrip("\n").split(mark)
     smiles, rest = _SPACED.findall(line.strip())[0]
     return [smiles, *rest.split()]
+
+
+def _is_rest_of_smiles(word: str) -> bool:
+    return not word[0].isdigit() and has_smiles_shape("C" + word) and not re.fullmatch(r"[A-Z]+-?\d{2,}", word)
 
 
 def _records(path: Path) -> Iterator[tuple[int, str, dict[str, str]]]:

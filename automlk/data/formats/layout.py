@@ -33,17 +33,22 @@ class Expected:
     names: Sequence[str] = ()
     #: What to assume where the rows do not show whether the first is a header.
     header: bool = True
+    #: In a file of several arrays, the one that holds the labels.
+    labels: str | None = None
+    #: Whether one column of text is all that is needed, so that a file may simply hold a text on each line.
+    only_text: bool = False
 
     @cached_property
     def _keys(self) -> set[str]:
-        # A number or "last" may stand for a position, and so proves nothing.
-        return {name_key(name) for name in self.names if not parse_number(name) and name != "last"}
+        return {name_key(name) for name in self.names if name != "last"}
 
     def found_in(self, cells: Sequence[str]) -> int:
         """How many of the names are among the cells."""
         if not self._keys:
             return 0
-        return len(self._keys.intersection(name_key(cell.lstrip("# ")) for cell in cells if len(cell) < 500))
+        found = self._keys.intersection(name_key(cell.lstrip("# ")) for cell in cells if len(cell) < 500)
+        # A small number may stand for a position, and so proves nothing.
+        return sum(not (key.isdecimal() and int(key) <= max(100, len(cells))) for key in found)
 
 
 def filled(cells: Sequence[str]) -> int:
@@ -198,7 +203,7 @@ class _Shape:
         if not written or self.usually_filled < 2 or any(map(parse_number, row[:500])) or any(map(_is_object, row)):
             return False
         bracketed = all(re.fullmatch(r"[(\[].*[)\]]", cell) for cell in written)
-        alone = filled(row) == len(written) and (len(self.numeric) < len(row) or len(set(written)) > 1)
+        alone = filled(row) == len(written) and (len(self.numeric) < self.usually_filled or len(set(written)) > 1)
         return bracketed or alone or len(set(self._over_numbers(row))) > 1 or set(row) == {"-"}
 
 
