@@ -48,5 +48,6 @@ class Preprocessor(Component):
     def apply(self, state: State, examples: Examples, view: str) -> Examples:
         """New rows with `view` replaced: the same rows, in the same order. May set `decided`."""
         before = examples.views[view]
-        after = View(self.gives, self.transform(state, before.data), self.columns(state, before.columns))
+        names = before.columns or tuple(map(str, getattr(before.data, "columns", ()))) or None
+        after = View(self.gives, self.transform(state, before.data), self.columns(state, names))
         return examples.with_view(view, after)
