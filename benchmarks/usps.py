@@ -7,6 +7,7 @@ import argparse
 import sys
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from _results import Results, markdown_table
@@ -38,7 +39,8 @@ NOISES = {
 
 
 def classify(machine):
-    result = automlk.search(dataset="usps", learners=["svm"], trials=1, tracking=False, **MACHINES[machine])
+    with TemporaryDirectory() as out:
+        result = automlk.search("usps", learners=["svm"], trials=1, out=out, tracking=False, **MACHINES[machine])
     return {"error": result.test["error"], "seconds": result.seconds}
 
 

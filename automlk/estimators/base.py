@@ -49,7 +49,7 @@ class AutoKernel(SearchParameters):
         archive.save(self.model_, Path(path))
 
     def _search(self, X: Any, y: Array | None, weights: Any, groups: Any) -> Self:
-        vars(self).pop("model_", None)
+        self.__dict__.pop("model_", None)  # A failed fit must not leave an earlier model in use.
         deadline, plan, cores, notices = self._deadline(), self._plan(self._task), self._cores(), _Notices()
         X, plugins = self._validated(X, fitting=True), listed(self.plugins)
         training = training_from_memory(X, y, Roles(task=self._task), notices.warn, weights=weights, groups=groups)
