@@ -12,7 +12,7 @@ from automlk.run.result import Result
 _MEANINGS = {
     "ber": "It gets {value:.1%} of new rows wrong, counting each class equally.",
     "error": "It gets {value:.1%} of new rows wrong.",
-    "auc": "Given a new row from inside a class and one from outside, it ranks them rightly {value:.1%} of the time.",
+    "auc": "Given {pair}, it tells which is which {value:.1%} of the time.",
     "log-loss": "It gives the true class of a new row a probability of {likelihood:.0%}, as a geometric mean.",
     "rmse": "Its predictions for new rows are typically off by {size} (root mean square).",
     "mae": "Its predictions for new rows are off by {size} on average.",
@@ -33,7 +33,8 @@ class Answer:
             return None
         metric, value = METRICS[result.metric], result.estimate["value"]
         size = f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
-        meaning = _MEANINGS[metric.name].format(value=value, size=size, likelihood=np.exp(-abs(value)))
+        pair = "two new rows, one in a given class and one not" if len(result.classes) > 2 else "a new row of each kind"
+        meaning = _MEANINGS[metric.name].format(value=value, size=size, pair=pair, likelihood=np.exp(-abs(value)))
         if metric.name == "r2" and value <= 0:
             meaning = "It explains none of the variance of new rows."
         if scored is None:

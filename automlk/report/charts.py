@@ -40,8 +40,9 @@ class Axis:
     def ticks(self) -> list[tuple[float, str]]:
         """The share and the label of each."""
         values = np.arange(round(self.low / self.step), round(self.high / self.step) + 1) * self.step
-        decimals = max(0, -int(np.floor(np.log10(self.step) + 1e-9)))
-        style = f",.{decimals}f" if decimals <= 5 and np.abs(values).max() < 1e6 else ".4g"
+        # The powers of ten of the first and the last digit that matter.
+        first, last = (int(np.floor(np.log10(size) + 1e-9)) for size in (np.abs(values).max(), self.step))
+        style = f",.{max(0, -last)}f" if last >= -5 and first < 6 else f".{first - last + 1}g"
         return [(float(self.share(value)), format(value, style).replace("-", "−")) for value in values]
 
 

@@ -1,6 +1,7 @@
 """The report of one run."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -39,7 +40,7 @@ def ensure_report(result: Result, predictor: Predictor | None = None, plugins: I
         gaps.append(f"The pictures of the predictions are left out of this page. {error}")
 
     # Without labels, detectors are ranked by how well they tell real rows from decoys.
-    ranking = METRICS["auc" if result.task == NOVELTY else result.metric]
+    ranking = replace(METRICS["auc"], title="AUC on decoys") if result.task == NOVELTY else METRICS[result.metric]
     complete = [entry for entry in result.leaderboard if entry["score"] is not None]
     ranked = list(enumerate(complete, 1))
     return write_page(
@@ -67,8 +68,8 @@ def _leads(rank: int, entry: dict[str, Any]) -> bool:
 
 def _predictions(result: Result, scored: Scored | None) -> dict[str, Any]:
     classes = [str(label) for label in result.classes]
-    if result.task == NOVELTY and len(classes) != 2:
-        classes = ["ordinary", "novel"]
+    if result.task == NOVELTY:
+        classes = ["normal", "novel"]
     if scored is None:
         return {"classes": classes, "charts": [], "confusion": None}
     if result.task == REGRESSION:

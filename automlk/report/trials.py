@@ -43,8 +43,9 @@ def families(complete: Entries) -> dict[str, dict[str, list[dict[str, Any]]]]:
     for entry in complete:
         candidate = Candidate.from_dict(entry["candidate"])
         steps = dict.fromkeys(step.name for branch in candidate.branches for step in branch.steps)
-        kernel = f"{candidate.join.name} of several" if candidate.join else _family(candidate.branches[0].kernel)
-        used["Kernel"][kernel].append(entry)
+        kernels = [branch.kernel for branch in candidate.branches] + ([candidate.join] if candidate.join else [])
+        for kernel in dict.fromkeys(map(_family, kernels)):
+            used["Kernel"][kernel].append(entry)
         for step in steps or ["none"]:
             used["Preprocessing"][step].append(entry)
         used["Learner"][candidate.learner.name].append(entry)

@@ -102,9 +102,12 @@ class Comparison:
             for name in sorted((first.keys() | second.keys()) - {"dataset", "track", "test", "labels", "metric"})
             if first.get(name) != second.get(name)
         ]
-        if not (self.across_tracks and differing):
-            return []
-        return [f"The runs differ in more than their track: {'; '.join(differing)}."]
+        caveats = []
+        if self.across_tracks and differing:
+            caveats.append(f"The runs differ in more than their track: {'; '.join(differing)}.")
+        if len({result.estimate["method"] for _, result in self.runs if result.estimate}) > 1:
+            caveats.append("One run scored fewer folds than the other. The difference is taken on those they share.")
+        return caveats
 
     def to_dict(self) -> dict[str, Any]:
         return {
