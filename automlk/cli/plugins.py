@@ -1,6 +1,7 @@
 """`automlk plugins`: list the plugins, check one, or start a new one."""
 
 import shutil
+import sys
 import textwrap
 from collections import Counter
 from itertools import groupby
@@ -63,7 +64,8 @@ def _show(check: "Check") -> str:
         outcome, remark = "FAILED", str(fault)
     status, remark = typer.style(f"{outcome:8}", fg=_COLOURS[outcome]), printable(remark)
     if outcome == "FAILED":
-        width, indent = max(40, min(100, shutil.get_terminal_size().columns)), " " * 10
+        # In a log the message stays on one line, where it can be searched for.
+        width, indent = max(40, shutil.get_terminal_size().columns) if sys.stdout.isatty() else 10_000, " " * 10
         lines = textwrap.fill(remark, width, initial_indent=indent, subsequent_indent=indent, break_on_hyphens=False)
         typer.echo(f"  {status}{check.name}\n{lines}")
     else:

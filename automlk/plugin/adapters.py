@@ -58,14 +58,16 @@ class SklearnKernel(Kernel):
 
 
 class SklearnTransformer(Preprocessor):
-    """A scikit-learn transformer or pipeline. It is given labels if it, or a step of it, is tagged as needing them.
+    """A scikit-learn transformer or pipeline. It is given labels if `uses_labels`, or if a step plainly needs them.
 
     A model file holds no pickle, so the state is the training data, and the transformer is fitted again on loading.
     """
 
     _fitted: tuple[State, Any] | None = None
 
-    def __init__(self, name: str, transformer: Any, *, accepts: str = VECTORS, gives: str = VECTORS) -> None:
+    def __init__(
+        self, name: str, transformer: Any, *, accepts: str = VECTORS, gives: str = VECTORS, uses_labels: bool = False
+    ) -> None:
         from sklearn.base import BaseEstimator
         from sklearn.utils import get_tags
 
@@ -73,8 +75,11 @@ class SklearnTransformer(Preprocessor):
             raise InputError(f"SklearnTransformer takes an estimator with a method transform, not {transformer!r}.")
         self.name, self.accepts, self.gives = name, accepts, gives
         self._transformer = transformer
-        steps = [transformer, *transformer.get_params().values()]
-        self.uses_labels = any(get_tags(step).target_tags.required for step in steps if isinstance(step, BaseEstimator))
+        steps = [step for step in (transformer, *transformer.get_params().values()) if isinstance(step, BaseEstimator)]
+        # SelectKBest and its kin are not tagged, because a score function could do without labels.
+        self.uses_labels = uses_labels or any(
+            get_tags(step).target_tags.required or hasattr(step, "score_func") for step in steps
+        )
         if self.uses_labels:
             self.tasks = (CLASSIFICATION, REGRESSION)
 
@@ -109,6 +114,8 @@ class SklearnTransformer(Preprocessor):
     def _outputs(self, fitted: Any, X: Any) -> Any:
         # Transformers may work in place.
         outputs = fitted.transform(X.copy())
+        if not outputs.shape[-1]:
+            raise InputError(f"The transformer of {self.name} leaves no column of this data.")
         if self.gives == COUNTS:
             return sparse.csr_array(outputs, dtype=np.float64)
         return np.asarray(outputs.toarray() if sparse.issparse(outputs) else outputs, np.float64)

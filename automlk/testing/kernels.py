@@ -95,6 +95,9 @@ def shape_and_finiteness(case: Case) -> None:
                 f"{len(faulty)} entries are not finite{bench.at(p)}, the first between rows {faulty[0, 0]} and "
                 f"{faulty[0, 1]}. Look for 0/0, or the root or log of a number at or below 0, at equal or empty rows."
             )
+        if (relevance := bench.kernel.relevance(p, bench.rows())) is not None:
+            due, found = bench.X.shape[1:], np.shape(relevance)
+            require(found == due, f"relevance() has the shape {found}, not {due} as a row has.")
 
 
 def symmetry(case: Case) -> None:
