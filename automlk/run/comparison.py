@@ -24,6 +24,7 @@ from automlk.run.problem import name_of_file
 from automlk.run.result import RESULT_NAME, Result
 
 FIRST, SECOND = "first", "second"
+_ROUNDING = 1e-6
 
 
 @dataclass(frozen=True)
@@ -179,6 +180,9 @@ def difference_of(metric: Metric, first: Scored, second: Scored) -> Difference:
     if not np.isfinite(value) or groups < 2:
         raise InputError(f"The runs share too few scored rows to compare their {metric.title}. Test on more rows.")
     resampled = [after(weights) - before(weights) for weights in first.resampled_weights()]
+    # Two tracks can find one model by different arithmetic, and its rounding errors must not become a verdict.
+    if np.nanmax(np.abs(resampled)) < _ROUNDING * abs(before(first.weights)):
+        value, resampled = 0.0, [0.0]
     variance = np.nanvar(resampled) * groups / (groups - 1) + _one_more_disagreement(metric, first.y)
     half = float(stdtrit(groups - 1, 0.975) * np.sqrt(variance * first.inflation))
     better = None if abs(value) <= half else SECOND if metric.as_loss(value) < 0 else FIRST

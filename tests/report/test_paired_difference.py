@@ -79,3 +79,10 @@ def test_a_few_disagreements_are_no_verdict(metric, mistakes, better):
     )
     assert found.better == better
     assert found.high > found.low
+
+
+def test_rounding_errors_are_no_verdict():
+    model, _, _ = two_models(np.random.default_rng(4), "rmse", 200, 1)
+    nearer = scored(model.y, model.y + (model.predictions.value - model.y) * (1 - 1e-12))
+    found = difference_of(METRICS["rmse"], model, nearer)
+    assert (found.value, found.better) == (0, None)
