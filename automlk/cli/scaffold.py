@@ -12,7 +12,7 @@ from automlk.files import atomic
 from automlk.plugin.registry import ROLES, Registry
 
 _SEARCHES = {
-    "kernel": "--dataset chembl --kernel {} --kernel rbf",
+    "kernel": "--dataset chembl --preprocessor descriptors --kernel {} --kernel rbf",
     "learner": "--dataset chembl --learner {} --learner krr",
     "preprocessor": "--dataset digits --preprocessor {}",
     "dataset": "--dataset {}",

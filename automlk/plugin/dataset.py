@@ -1,11 +1,14 @@
 """The contract for named data sets."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from automlk.plugin.examples import Examples
+import numpy as np
+
+from automlk.errors import InputError
+from automlk.plugin.examples import CLASSIFICATION, Examples
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,18 @@ class Split:
     classes: tuple[Any, ...] = ()
     #: Things to tell the user, such as how many repeats were removed.
     notices: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        """Count the classes, if the rows do not say how many there are."""
+        if self.train.task != CLASSIFICATION or self.train.n_classes:
+            return
+        parts = {name: part for name in ("train", "test") if (part := getattr(self, name)) is not None}
+        labels = [np.asarray(part.y) for part in parts.values()]
+        if any(y.dtype.kind not in "iu" for y in labels):
+            raise InputError("For classification, `y` holds class numbers from 0. Otherwise give Examples a `task`.")
+        count = len(self.classes) or 1 + int(np.concatenate(labels).max())
+        for name, part in parts.items():
+            object.__setattr__(self, name, replace(part, n_classes=count))
 
 
 class Dataset:

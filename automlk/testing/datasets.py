@@ -82,7 +82,7 @@ def _require_sound_rows(rows: Examples, part: str) -> None:
         require(
             y.dtype.kind != "f" and y.min() >= 0 and y.max() < rows.n_classes,
             f"its {part} labels are {y.dtype} from {y.min()} to {y.max()}, and n_classes is {rows.n_classes}. Number "
-            "the classes from 0 and give n_classes, or set task=plugin.REGRESSION.",
+            "the classes from 0, or set task=plugin.REGRESSION.",
         )
 
 

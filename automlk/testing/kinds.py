@@ -26,6 +26,9 @@ def require_kind(view: plugin.View, what: str) -> None:
         need(np.isfinite(data.data).all() and (data.data >= 0).all(), "finite and never negative")
     elif view.kind == plugin.TABLE:
         need(hasattr(data, "iloc") and data.ndim == 2, "a pandas DataFrame")
+        # New rows are read as float64, and a step must not see other types in training than in prediction.
+        others = [name for name, dtype in data.dtypes.items() if dtype.kind in "iuf" and dtype != np.float64]
+        need(not others, f"one whose numbers are all float64, unlike those in {others[:3]}")
     elif view.kind in (plugin.MOLECULES, plugin.TEXT, plugin.SEQUENCES):
         need(is_array and data.ndim == 1 and all(isinstance(row, str) for row in data), "an array (n,) of strings")
     else:

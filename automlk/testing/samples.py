@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from automlk import plugin
+from automlk.data.catalogue import is_ready, load_dataset
 from automlk.model.fitting import FitContext
 from automlk.plugin import Array, Examples, View
 from automlk.plugin.component import Component, kinds
@@ -123,18 +124,29 @@ def samples_for(component: Component, registry: Registry, through: tuple[str, ..
     return [
         sample
         for kind in kinds(getattr(component, "accepts", plugin.VECTORS))
-        for sample in (stock_samples(kind) if kind in _MAKERS else _derived(kind, registry, through))
+        for sample in (stock_samples(kind) if kind in _MAKERS else _derived(kind, component, registry, through))
     ]
 
 
-def _derived(kind: str, registry: Registry, through: tuple[str, ...]) -> list[Sample]:
-    """What a registered preprocessor makes of its own samples. `through` are the kinds that wait for this one."""
+def _derived(kind: str, component: Component, registry: Registry, through: tuple[str, ...]) -> list[Sample]:
+    """What a preprocessor makes of its own samples, or else rows of a data set that came with the component.
+
+    `through` are the kinds that wait for this one.
+    """
     for step in registry.all("preprocessor"):
         if step.gives == kind and not {kind, *through} & set(kinds(step.accepts)):
             source = samples_for(step, registry, (*through, kind))[-1]
             rows = replace(source.examples, origin=np.arange(len(source.examples)))
             _, made = step.with_options().train(rows, VIEW, FitContext(registry, 0, NEVER))
             return [Sample(f"what {step.name} makes of {source.title}", made)]
+    homes = {origin for (_, name), origin in registry.origins.items() if name == component.name}
+    for dataset in registry.all("dataset"):
+        if registry.origins["dataset", dataset.name] in homes and is_ready(dataset):
+            rows = load_dataset(dataset, 0, plugin.PRIOR, registry, lambda notice: None)[0].train
+            rows = rows[np.random.default_rng(0).permutation(len(rows))[:ROWS]]
+            for view in rows.views.values():
+                if view.kind == kind:
+                    return [Sample(f"rows of {dataset.name}", replace(rows, views={VIEW: view}))]
     raise AssertionError(f"there is no sample of the kind {kind!r}. Override sample_examples() to give one.")
 
 

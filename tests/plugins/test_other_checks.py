@@ -4,6 +4,7 @@ from dataclasses import replace
 from unittest import SkipTest
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from automlk import plugin, testing
@@ -95,6 +96,7 @@ def noise(size):
     return np.random.default_rng().normal(0, 0.01, size)
 
 
+INTEGERS = plugin.View(plugin.TABLE, pd.DataFrame({"count": range(60)}))
 FAULTS = [
     ("shape-and-finiteness", changed(Ridge, predict=lambda self, state, gram: Ridge.predict(self, state, gram)[:, 0])),
     ("learning", changed(Ridge, fit=fit_with(lambda alpha, _: {"alpha": -alpha}))),
@@ -115,7 +117,8 @@ FAULTS = [
     ("inputs-untouched", changed(Centre, transform=lambda self, state, X: np.subtract(X, state["mean"], out=X))),
     ("save-and-load", changed(Centre, fit=fit_on_self, transform=lambda self, state, X: X - self.mean)),
     ("repeatability", changed(Centre, fit=lambda self, X, examples, context: {"mean": noise(1)})),
-    ("rows-and-labels", changed(Draw, rows=lambda *given: replace(Draw.rows(*given), n_classes=0))),
+    ("rows-and-labels", changed(Draw, rows=lambda *given: replace(Draw.rows(*given), n_classes=1))),
+    ("rows-and-labels", changed(Draw, rows=lambda *given: Draw.rows(*given).with_view("x", INTEGERS))),
     ("description", changed(Draw, metric="rmse")),
     ("unseen-test-rows", changed(Draw, load=overlapping)),
     ("paired-tracks", changed(Draw, rows=lambda self, split, track: Draw.rows(self, len(track), track))),
@@ -150,12 +153,22 @@ class Angles(plugin.Kernel):
         return np.cos(A[:, None] - B)
 
 
-def test_a_new_kind_needs_a_sample_or_a_preprocessor_that_gives_it(faults):
+def test_a_new_kind_needs_a_sample_or_a_plugin_that_gives_it(faults):
     assert "sample_examples()" in faults(Angles())["shape-and-finiteness"]
     sample = plugin.Examples({"wind": plugin.View("angles", np.arange(40.0))})
     assert faults(changed(Angles, sample_examples=lambda self: sample)) == {}
     to_angles = changed(Centre, gives="angles", transform=lambda self, state, X: np.arctan(X[:, 0]))
     assert faults(Angles(), plugins=[to_angles]) == {}
+    winds = changed(Draw, rows=lambda *given: Draw.rows(*given).with_view("x", plugin.View("angles", np.arange(60.0))))
+    assert faults(Angles(), plugins=[winds]) == {}
+
+
+def test_a_split_counts_the_classes_of_both_parts():
+    rows = plugin.Examples({"x": plugin.View(plugin.VECTORS, np.eye(4))}, np.array([0, 1, 0, 2]))
+    split = plugin.Split(rows[:3], rows[3:])
+    assert (split.train.n_classes, split.test.n_classes) == (3, 3)
+    with pytest.raises(plugin.InputError, match="`task`"):
+        plugin.Split(replace(rows, y=rows.y / 2))
 
 
 def test_refusing_every_sample_is_no_pass(faults):
