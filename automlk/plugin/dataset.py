@@ -56,11 +56,13 @@ class Dataset:
     #: The metric by which it is usually judged; None for the task's default.
     metric: str | None = None
     files: tuple[SourceFile, ...] = ()
+    #: False if its sources do not allow the two tracks the same examples, so that they cannot be compared.
+    paired: bool = True
 
     def load(self, paths: Sequence[Path], split: int, track: str) -> Split:
         """Build the draw numbered `split` from the verified copies of `files`.
 
-        Both tracks must get the same examples in the same order. Most sets ignore `track`, and the agnostic
+        If `paired`, both tracks get the same examples in the same order. Most sets ignore `track`, and the agnostic
         track then sees the plain encoding of their views.
         """
         raise NotImplementedError(f"the data set {self.name!r} has no method load(paths, split, track)")

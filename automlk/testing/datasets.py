@@ -132,12 +132,15 @@ def unseen_test_rows(case: _Case) -> None:
     )
 
 
-def paired_tracks(case: _Case) -> None:
+def paired_tracks(case: _Case) -> str | None:
     prior, agnostic = _loaded(case), case.load(AGNOSTIC)
     _require_sound(agnostic)
+    if not case.dataset.paired:
+        return "declared unpaired"
     labels = [{"train": split.train.y, "test": split.test and split.test.y} for split in (prior, agnostic)]
     cause = "Both must get the same examples in the same order: seed the draw with `split` alone."
     require_same(labels[0], labels[1], "the labels of the two tracks", cause)
+    return None
 
 
 def repeatability(case: _Case) -> None:

@@ -79,6 +79,7 @@ class Sylva(plugin.Dataset):
 
 class OriginalSylva(plugin.Dataset):
     name = "sylva-2007"
+    paired = False
     title = "The 2007 challenge's own SYLVA; only the prior track has its validation part"
     size = "13,086 training and 1,309 test pairs of plots; 108 columns, or 216 on the agnostic track"
     source = "IJCNN 2007 Agnostic Learning vs. Prior Knowledge challenge"
