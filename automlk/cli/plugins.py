@@ -6,7 +6,6 @@ import textwrap
 from collections import Counter
 from itertools import groupby
 from typing import TYPE_CHECKING, Annotated
-from unittest import SkipTest
 
 import typer
 
@@ -56,6 +55,8 @@ def check(
 
 
 def _show(check: "Check") -> str:
+    from unittest import SkipTest
+
     try:
         outcome, remark = "ok", check()
     except SkipTest as reason:
