@@ -6,10 +6,10 @@ import numpy as np
 from scipy.optimize import nnls
 
 from automlk.numerics.products import Array
-from automlk.plugin import Examples
+from automlk.plugin import CLASSIFICATION, Examples
 
 _LEADERS = 8
-_PULL = 30.0
+_PULL = 100.0
 _LEAST_WEIGHT = 0.04
 
 
@@ -22,6 +22,9 @@ def blend_weights(held_out: Sequence[Array], examples: Examples, most_members: i
     weights stay nearly equal; where it is low, the data decide.
     """
     roots = np.sqrt(examples.row_weights / examples.row_weights.mean())[:, None]
+    if examples.task == CLASSIFICATION:
+        # An output beyond its ±1 target is no error.
+        held_out = [outputs.clip(-1, 1) for outputs in held_out]
     errors = np.column_stack([((examples.targets - outputs) * roots).ravel() for outputs in held_out])
     products = errors.T @ errors
     members = np.argsort(products.diagonal(), kind="stable")[:_LEADERS]

@@ -28,4 +28,4 @@ class Plan:
 
 def default_trials(rows: int) -> int:
     """A trial costs about rows³, so larger problems get fewer."""
-    return 16 if rows <= 1500 else 12 if rows <= 3000 else 8
+    return 12 if rows <= 3000 else 8

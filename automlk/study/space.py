@@ -108,7 +108,7 @@ def derive_space(examples: Examples, all_rows: int, plan: Plan, registry: Regist
             entries.append(Entry(candidate, promise * learner.promise, parts_of(candidate)))
         seen |= names
     # Everything that the user named should be tried before anything is tried twice.
-    fatigue = {"preprocessing": 0.3, "kernel": 3.0 if kernels else 0.1, "learner": 3.0 if learners else 0.02}
+    fatigue = {"preprocessing": 0.15, "kernel": 3.0 if kernels else 0.1, "learner": 3.0 if learners else 0.02}
     return Space(entries, fatigue)
 
 

@@ -11,7 +11,7 @@ from automlk.model.fitting import fit_candidate
 from automlk.plugin import Branch, Candidate, Spec
 from automlk.plugin.registry import Registry
 
-ARD = Spec("ard", inner=Spec("rbf"))
+ARD = Spec("ard", {"spread": 1.2}, Spec("rbf"))
 
 
 def rows(X, y=None):

@@ -17,7 +17,8 @@ VECTOR_SPECS = [
     *(Spec(name) for name in [*DISTANCE, "linear", "polynomial", "sigmoid"]),
     Spec("matern", {"order": 2.5}),
     Spec("polynomial", {"degree": 5}),
-    *(Spec(wrapper, inner=Spec(name)) for wrapper in ("ard", "ramps") for name in DISTANCE),
+    *(Spec(wrapper, {"spread": 0.4}, Spec(name)) for wrapper in ("ard", "ramps") for name in DISTANCE),
+    Spec("ramps", inner=Spec("rbf")),
 ]
 
 

@@ -17,6 +17,8 @@ class Ard(plugin.Wrapper):
     name = "ard"
     accepts = plugin.VECTORS
     inner: plugin.DistanceKernel
+    #: The prior's standard deviation. Strong evidence overrules the narrow one, and noise does not.
+    spread = plugin.Choice(0.4, 1.2)
 
     def wraps(self, kernel: plugin.Kernel) -> bool:
         return isinstance(kernel, plugin.DistanceKernel)
@@ -28,7 +30,10 @@ class Ard(plugin.Wrapper):
         return 0.95 if 1 < view.data.shape[1] <= 300 else 0.4
 
     def parameters(self, X: Array) -> Mapping[str, plugin.Parameter]:
-        relevance = plugin.Positive(np.ones(X.shape[1]), low=1e-3, high=1e3, spread=1.0)
+        if self.spread < 0:
+            raise plugin.InputError(f"The spread of {self.name} cannot be negative.")
+        ones = np.ones(X.shape[1])
+        relevance = plugin.Positive(ones, low=1e-3, high=1e3, spread=self.spread) if self.spread else plugin.Fixed(ones)
         return {**self.inner.parameters(X), "relevance": relevance}
 
     def matrix(self, p: Values, A: Array, B: Array) -> Array:

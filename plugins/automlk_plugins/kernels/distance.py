@@ -8,7 +8,7 @@ from automlk.plugin import Array, Examples, View
 
 def _suitability(view: View) -> float:
     # Distances between fingerprints mostly measure the sizes of the molecules.
-    return 0.7 if view.kind == plugin.MOLECULES else 1.0
+    return 0.6 if view.kind == plugin.MOLECULES else 1.0
 
 
 class Rbf(plugin.DistanceKernel):

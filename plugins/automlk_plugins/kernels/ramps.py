@@ -22,9 +22,14 @@ class Ramps(Ard):
     """
 
     name = "ramps"
+    #: With 0, all columns share one scale.
+    spread = plugin.Choice(0.0, 0.4)
 
     def promise(self, examples: Examples, view: View) -> float:
-        return 0.9 if view.kind in (plugin.TABLE, plugin.VECTORS) and view.data.shape[1] <= 250 else 0.02
+        if view.kind not in (plugin.TABLE, plugin.VECTORS) or view.data.shape[1] > 250:
+            return 0.02
+        # The profile of rbf is what makes it a product over columns. Both spreads deserve an early trial.
+        return (0.95 if self.inner.name == "rbf" else 0.3) * (1.9 if self.spread else 1)
 
     def parameters(self, X: Array) -> Mapping[str, plugin.Parameter]:
         cuts = _cuts(X)
@@ -36,6 +41,8 @@ class Ramps(Ard):
         return super().matrix(_per_ramp(p), right if A is B else _spelt_out(p, A), right)
 
     def prepare(self, X: Array) -> plugin.Prepared:
+        if not self.spread:
+            return self.inner.prepare(_spelt_out(_cuts(X), X))
         on_ramps = super().prepare(_spelt_out(_cuts(X), X))
 
         def at(p: Values) -> tuple[Array, plugin.Pullback]:

@@ -36,7 +36,7 @@ class Rank(TableEncoder):
     name = "rank"
 
     def promise(self, examples: Examples, view: View) -> float:
-        return 0.7 * need_of_scaling(view)
+        return 0.55 * need_of_scaling(view)
 
     def fit_shape(self, x: Array) -> State:
         ordered = np.sort(x)
