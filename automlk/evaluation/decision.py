@@ -62,6 +62,7 @@ class Decision:
         if self.task == REGRESSION:
             value, radius = outputs[:, 0], self._radius(level)
             return Predictions(outputs, value, low=value - radius, high=value + radius)
+        assert self.offsets is not None
         probabilities = softmax(self.slope * _per_class(outputs) + self.offsets, axis=1)
         if self.threshold is not None:
             return Predictions(outputs, (probabilities[:, 1] > self.threshold).astype(int), probabilities)

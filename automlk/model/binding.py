@@ -57,7 +57,7 @@ class OnView(Kernel):
     def matrix(self, p: Values, A: Examples, B: Examples) -> Array:
         right = self._data(B)
         K = self._checked(self.kernel.matrix(_own(p), right if A is B else self._data(A), right), (len(A), len(B)))
-        K = np.require(K, requirements="CW")
+        K = np.require(K, requirements=("C", "W"))
         if p[_UNIT] != 1:
             K /= p[_UNIT]
         return K

@@ -88,7 +88,7 @@ class Model:
         self, X: Any, pick: Callable[[Predictions], Any], missing: Any = np.nan, level: float = INTERVAL_LEVEL
     ) -> Array:
         source = Path(X) if isinstance(X, (str, os.PathLike)) else X
-        parts, problems = [], []
+        parts, problems = [], list[str]()
         for block in self.schema.blocks(source, warnings.warn):
             part = pick(self.predict_examples(block.examples, None, level))
             if not block.usable.all():

@@ -48,8 +48,9 @@ class SklearnKernel(Kernel):
             if item.name.endswith("length_scale") and (start == 1).all() and self.accepts == VECTORS:
                 # At scikit-learn's default, the matrix of wide data is the identity and has no slope to follow.
                 start = start * typical_distance(X)
-            values = (np.clip(start, low, high), low, high)
-            parameters[item.name] = Positive(*(value if len(start) > 1 else value.item() for value in values))
+            start = np.clip(start, low, high)
+            is_array = len(start) > 1
+            parameters[item.name] = Positive(start, low, high) if is_array else Positive(start[0], low[0], high[0])
         return parameters
 
     def matrix(self, p: Values, A: Any, B: Any) -> Array:

@@ -22,7 +22,8 @@ from automlk.data import (
 from automlk.data.catalogue import load_dataset
 from automlk.errors import InputError
 from automlk.evaluation.metrics import Metric, choose_metric
-from automlk.plugin import Dataset, Examples
+from automlk.plugin import NOVELTY, Dataset, Examples
+from automlk.plugin.examples import stack_examples
 from automlk.plugin.registry import Registry
 from automlk.run.options import Options
 
@@ -65,6 +66,8 @@ def load_problem(options: Options, registry: Registry, notify: Notify) -> Proble
         notify(f"{copies:,} training rows repeat an earlier row. Copies are always held out together.")
     if grouped.groups is not None and len(np.unique(grouped.groups)) < 3:
         raise InputError("The rows fall into fewer than 3 groups, too few to hold any out. Group them more finely.")
+    if test and identity is None and (seen := _count_seen(train.examples, test.examples)):
+        notify(f"{seen:,} test rows are copies of training rows, which flatters the test score.")
     if test:
         test = replace(test, examples=group_copies(test.examples)[0])
     metric = choose_metric(metric_name, grouped.task)
@@ -75,6 +78,12 @@ def load_problem(options: Options, registry: Registry, notify: Notify) -> Proble
 def name_of_file(path: Path) -> str:
     """The name of the data set in a file: the file's, without its endings."""
     return re.sub(r"(\.\w+)?(\.(gz|bz2|xz|zip))?$", "", path.name, count=1) or path.name
+
+
+def _count_seen(train: Examples, test: Examples) -> int:
+    """The test rows that copy a training row, not counting repeats that chance explains."""
+    groups = group_copies(stack_examples(train.unlabelled(), test.unlabelled()))[0].groups
+    return 0 if groups is None else int(np.isin(groups[len(train) :], groups[: len(train)]).sum())
 
 
 def _named(source: object, registry: Registry) -> Dataset | None:
@@ -92,11 +101,24 @@ def _named(source: object, registry: Registry) -> Dataset | None:
 def _from_user(source: object, options: Options, notify: Notify) -> Training:
     if options.split:
         raise InputError("--split picks a draw of a named data set. For your own data, change --seed.")
-    if isinstance(source, str):
-        training = read_training(Path(source), options.roles(), notify)
-    else:
-        training = training_from_memory(source, None, options.roles(), notify)
+    roles = options.roles()
+    try:
+        training = _read(source, roles, notify)
+    except InputError:
+        if not (roles.task == NOVELTY and roles.target and options.test):
+            raise
+        # A detector is often trained on unlabelled rows, and only the test file has the target.
+        training = _read(source, replace(roles, target=None), notify)
+        labelled = read_training(Path(options.test), roles, lambda notice: None).schema
+        notify(f"In {options.test}, the commonest label, {labelled.classes[0]!r}, is normal and any other is novel.")
+        training = replace(training, schema=replace(training.schema, target=labelled.target, classes=labelled.classes))
     return replace(training, test=read_test(Path(options.test), training.schema, notify)) if options.test else training
+
+
+def _read(source: object, roles: Roles, notify: Notify) -> Training:
+    if isinstance(source, str):
+        return read_training(Path(source), roles, notify)
+    return training_from_memory(source, None, roles, notify)
 
 
 def _from_dataset(dataset: Dataset, options: Options, registry: Registry, notify: Notify) -> tuple[Training, str]:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from automlk.evaluation.metrics import Metric
 from automlk.plugin import Candidate
@@ -52,7 +52,7 @@ def _favour(space: Space, trials: Sequence[Trial], metric: Metric, seed: int) ->
     return Counter(item for _ in range(_DRAWS) for item in study.ask(_distributions(choices)).params.items())
 
 
-def direction(metric: Metric) -> str:
+def direction(metric: Metric) -> Literal["minimize", "maximize"]:
     return "maximize" if metric.higher_is_better else "minimize"
 
 

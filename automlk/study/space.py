@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from automlk.errors import InputError
 from automlk.model.binding import criteria_for, no_such_criterion
 from automlk.model.fitting import too_large
-from automlk.plugin import AGNOSTIC, Candidate, Examples, Join
+from automlk.plugin import AGNOSTIC, Candidate, Examples, Join, Learner
 from automlk.plugin.component import kinds
 from automlk.plugin.gram import most_exact_rows
 from automlk.plugin.registry import Registry
@@ -151,6 +151,7 @@ def _learners(market: Market, requests: list[Request], plan: Plan, all_rows: int
             raise _unusable("learner", request, market)
         if is_large and not learner.scalable:
             raise too_large(learner, all_rows)
+        _require_options_suit(learner.with_options(**request.options), market.examples)
         if is_weighted and not learner.weighted:
             raise InputError(f"The learner {learner.name} does not take weights. Choose another or give none.")
     if requests:
@@ -179,6 +180,15 @@ def _learners(market: Market, requests: list[Request], plan: Plan, all_rows: int
         if every and is_large
         else InputError(f"No learner suits this {task} problem.")
     )
+
+
+def _require_options_suit(learner: Learner, examples: Examples) -> None:
+    try:
+        learner.parameters(examples)
+    except InputError:
+        raise
+    except Exception:  # Any other fault is recorded when its trial fails.
+        return
 
 
 def _with_criterion(variants: list[Offer], task: str, plan: Plan) -> list[Offer]:

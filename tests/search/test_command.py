@@ -176,3 +176,21 @@ def test_evaluate_repeats_the_search_in_each_fold_and_shows_its_optimism(automlk
     assert folds["optimism"] == pytest.approx(result["estimate"]["value"] - np.mean(folds["selection_scores"]))
     assert len(list((tmp_path / "run" / "folds").glob("*/journal.log"))) == 3
     assert result["command"].startswith("automlk evaluate ")
+
+
+def test_test_rows_that_copy_training_rows_are_counted(tmp_path):
+    pd.concat([doses(40)[:7], doses(20, seed=1)]).to_csv(tmp_path / "test.csv", index=False)
+    doses(40).to_csv(tmp_path / "train.csv", index=False)
+    result = quick_search(tmp_path / "train.csv", tmp_path / "run", test=tmp_path / "test.csv")
+    assert any(notice.startswith("7 test rows are copies of training rows") for notice in result.notices)
+
+
+def test_a_detector_trained_without_labels_is_scored_on_a_labelled_test_file(tmp_path):
+    doses(80).to_csv(tmp_path / "train.csv", index=False)
+    test = doses(50, seed=1).assign(state=["fault"] * 10 + ["fine"] * 40)
+    test.loc[:9, "age"] += 8
+    test.to_csv(tmp_path / "test.csv", index=False)
+    options = {"task": "novelty", "target": "state", "learners": (), "test": tmp_path / "test.csv"}
+    result = quick_search(tmp_path / "train.csv", tmp_path / "run", **options)
+    assert result.test["auc"] > 0.95
+    assert automlk.load(result.model).predict(test)[:10].all()
