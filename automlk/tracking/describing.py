@@ -68,13 +68,14 @@ def finished(result: Result) -> Record:
     leader, others = members[0], len(members) - 1
     estimate = result.estimate or {}
     metrics = {
-        _selection_key(result): result.selection_score,
         f"estimate_{result.metric}": estimate.get("value"),
         **{f"estimate_{result.metric}_{end}": estimate.get(end) for end in ("low", "high")},
+        "selection_optimism": (result.evaluation or {}).get("optimism"),
         **{f"test_{name}": score for name, score in (result.test or {}).items()},
+        _selection_key(result): result.selection_score,
         **{f"trials_{state}": result.trials[state] for state in ("complete", "failed")},
         **{f"rows_{part}": rows for part, rows in result.rows.items()},
-        "seconds": result.seconds,
+        "seconds": round(result.seconds, 3),
     }
     blend = " + ".join(f"{entry['weight']:.2f} [{entry['name']}]" for entry in members)
     files = (Path(result.folder, name) for name in (REPORT_NAME, RESULT_NAME, PREDICTIONS_NAME))
@@ -83,6 +84,7 @@ def finished(result: Result) -> Record:
         record,
         name=f"{result.track}: {leader['name']}" + (f" + {others} more" if others else ""),
         status=FINISHED,
+        tags={**record.tags, "mlflow.note.content": _description(result)},
         params={
             **record.params,
             **_parts(Candidate.from_dict(leader["candidate"]), leader["criterion"]),
@@ -106,7 +108,7 @@ def tried(heading: Heading, trial: Trial) -> Record:
     has_long_vector = any(np.size(value) > _LONGEST_LISTED_VECTOR for value in trial.values.values())
     metrics: dict[str, list[Any]] = {
         _selection_key(heading): [trial.score],
-        "seconds": [trial.seconds],
+        "seconds": [round(trial.seconds, 3)],
         "tuning_objective": trial.curve,
     }
     return Record(
@@ -121,6 +123,15 @@ def tried(heading: Heading, trial: Trial) -> Record:
         documents={_TUNED_NAME: trial.values} if has_long_vector else {},
         outcome=f"{trial.state} after {trial.seconds:.6f} s",
     )
+
+
+def _description(result: Result) -> str:
+    """It heads the run's page. It is Markdown, so it holds none of the user's words."""
+    where = "The report is under Artifacts."
+    if not result.estimate:
+        return where
+    answer = "{value:.4g} (95% interval {low:.4g} to {high:.4g}) on {method}.".format(**result.estimate)
+    return f"{METRICS[result.metric].title} {answer} {where}"
 
 
 def _problem(heading: Heading) -> dict[str, str]:

@@ -32,11 +32,11 @@ def saved_views(run_id: str, scores: Sequence[str], selection: str, higher_is_be
 
 def _view(name: str, where: str, metrics: Sequence[str], params: Sequence[str], **order: Any) -> str:
     columns = [*(f"metrics.`{key}`" for key in metrics), *(f"params.`{key}`" for key in params)]
-    widths = {"attributes.`Run Name`": 380, **{f"metrics.`{key}`": 60 + 7 * len(key) for key in metrics}}
+    widths = {"attributes.`Run Name`": 380, **{column: max(150, 7 * len(column)) for column in columns}}
     state = {
         "searchFilter": where,
         "selectedColumns": columns,
-        "columnOrder": [*widths, *columns[len(metrics) :]],
+        "columnOrder": [*widths],
         "columnWidths": widths,
         **order,
     }
