@@ -13,6 +13,7 @@ from automlk.numerics.machine import available_cores, using_cores
 from automlk.plugin import AGNOSTIC, PRIOR
 from automlk.plugin.registry import Registry
 from automlk.report import ensure_report
+from automlk.run.cluster import connected
 from automlk.run.listeners import RunListener
 from automlk.run.options import BOTH, Options
 from automlk.run.result import Result
@@ -49,6 +50,7 @@ def search(
     time: float | None = None,
     seed: int = 0,
     jobs: int | None = None,
+    scheduler: str | None = None,
     plugins: Any = (),
     out: PathName | None = None,
     tracking: bool = True,
@@ -56,7 +58,7 @@ def search(
     """Do what `automlk search` does, and return its Result, or a list of two for `track="both"`.
 
     `dataset` is a name, a path, a DataFrame or a `plugin.Dataset`. `plugins` are plugin objects or files.
-    Nothing is printed; notices are in the result.
+    `scheduler` is the address of a Dask scheduler. Nothing is printed; notices are in the result.
     """
     options = Options.checked(**locals())
     results = run(options, RunListener, clock.monotonic())
@@ -70,7 +72,8 @@ def run(options: Options, make_listener: Callable[[], RunListener], started: flo
     tracks = [AGNOSTIC, PRIOR] if options.track == BOTH else [options.track]
     results = []
     tracking = Tracker(deadline) if options.tracking else nullcontext(RunListener())
-    with tracking as tracker, using_cores(min(options.jobs or available_cores(), available_cores())):
+    cluster = nullcontext() if options.scheduler is None else connected(str(options.scheduler), registry)
+    with cluster, tracking as tracker, using_cores(min(options.jobs or available_cores(), available_cores())):
         for done, track in enumerate(tracks):
             out = str(Path(options.out, track)) if options.out and options.track == BOTH else options.out
             results.append(

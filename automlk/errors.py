@@ -16,6 +16,10 @@ class OutOfTime(AutomlkError):
     """The deadline passed in the middle of a trial."""
 
 
+class ClusterError(AutomlkError):
+    """The scheduler or its workers cannot be reached."""
+
+
 def unknown_name(what: str, name: str, valid: Iterable[str]) -> InputError:
     """The error for a name that is not among the valid ones, with the nearest of them."""
     names = sorted(valid)

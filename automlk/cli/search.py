@@ -46,11 +46,12 @@ def search(
     criterion: Annotated[str | None, _one("NAME", "What tuning minimises. Default: the learner's own.")] = None,
     no_blend: Annotated[bool, Option("--no-blend", help="Keep the best single machine, not a blend.")] = False,
     trials: Annotated[
-        int | None, _one("N", "How many candidates to try. Default: 8 to 16, by the data's size.")
+        int | None, _one("N", "How many candidates to try. Default: 8 or 12, by the data's size.")
     ] = None,
     time: Annotated[float | None, _one("SECONDS", "End the whole command within this time.")] = None,
     seed: Annotated[int, _one("N", "Drives every random choice but the split. Default: 0.")] = 0,
     jobs: Annotated[int | None, _one("N", "How many cores to use. Default: all.")] = None,
+    scheduler: Annotated[str | None, _one("ADDRESS", "Compute on the workers of this Dask scheduler.")] = None,
     plugins: Annotated[
         list[str] | None, _one("FILE.py", "Load plugins from this file. Repeatable.", "--plugin")
     ] = None,

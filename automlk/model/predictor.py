@@ -9,12 +9,12 @@ import numpy as np
 from automlk.evaluation.decision import INTERVAL_LEVEL, Decision, Predictions
 from automlk.model.encoding import Encoding
 from automlk.model.pipeline import BLOCK_ROWS, Pipeline
-from automlk.numerics.machine import cores, row_blocks
-from automlk.numerics.processes import WORTH_PROCESSES, in_processes
+from automlk.numerics.machine import row_blocks
+from automlk.numerics.processes import WORTH_PROCESSES, count_workers, in_processes
 from automlk.plugin import Examples
 
 # Each share of rows that goes to a worker carries a copy of the model, so shares are few.
-_SHARES_PER_CORE = 3
+_SHARES_PER_WORKER = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +35,7 @@ class Predictor:
             return first
         if (time.perf_counter() - started) * len(rest) / BLOCK_ROWS < 2 * WORTH_PROCESSES:
             return Predictions.stack([first, in_blocks(rest)])
-        size = BLOCK_ROWS * -(-len(rest) // (BLOCK_ROWS * _SHARES_PER_CORE * cores()))
+        size = BLOCK_ROWS * -(-len(rest) // (BLOCK_ROWS * _SHARES_PER_WORKER * count_workers()))
         shares = (rest[rows] for rows in row_blocks(len(rest), size))
         return Predictions.stack([first, *in_processes(in_blocks, shares)])
 

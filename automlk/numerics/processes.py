@@ -1,4 +1,4 @@
-"""Worker processes, for work that holds the GIL or is too small to share BLAS threads well."""
+"""Worker processes, for work that holds the GIL or is too small to share BLAS threads well: here, or on a cluster."""
 
 import atexit
 import os
@@ -7,7 +7,10 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TypeVar
+from contextlib import contextmanager
+from contextvars import ContextVar
+from itertools import repeat
+from typing import Any, Protocol, TypeVar
 
 from automlk.numerics.machine import cores, row_blocks
 
@@ -21,6 +24,34 @@ _ONE_THREAD = dict.fromkeys(
 )
 
 _pools: dict[int, Any] = {}
+
+
+class Cluster(Protocol):
+    #: The number of workers.
+    size: int
+
+    def run(self, calls: Iterable[tuple[Callable[[T], R], T]]) -> Iterator[R]:
+        """`work(item)` for each (work, item), in order."""
+
+
+_cluster: ContextVar[Cluster | None] = ContextVar("cluster", default=None)
+
+
+@contextmanager
+def using_cluster(cluster: Cluster) -> Iterator[None]:
+    token = _cluster.set(cluster)
+    try:
+        yield
+    finally:
+        _cluster.reset(token)
+
+
+def on_cluster() -> bool:
+    return _cluster.get() is not None
+
+
+def count_workers() -> int:
+    return cluster.size if (cluster := _cluster.get()) else cores()
 
 
 def _follow_parent(parent: int) -> None:
@@ -65,14 +96,22 @@ def _can_be_sent(work: Callable[..., Any]) -> bool:
 
 
 def in_processes(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
-    """`work` on each item, in order, in one single-threaded process for each granted core."""
-    workers = cores()
-    if workers == 1 or not _can_be_sent(work):
-        yield from map(work, items)
-        return
+    """`work` on each item, in order, in single-threaded processes: the cluster's, or one for each granted core."""
+    return calls_in_processes([work], zip(repeat(work), items))
+
+
+def calls_in_processes(works: Iterable[Callable[[T], R]], calls: Iterable[tuple[Callable[[T], R], T]]) -> Iterator[R]:
+    """The same for pairs of one of the `works` and an item."""
+    cluster = _cluster.get()
+    if not (cluster or cores() > 1) or not all(map(_can_be_sent, works)):
+        return (work(item) for work, item in calls)
+    return cluster.run(calls) if cluster else _in_pool(calls, cores())
+
+
+def _in_pool(calls: Iterable[tuple[Callable[[T], R], T]], workers: int) -> Iterator[R]:
     pending: deque[Any] = deque()
     try:
-        for item in items:
+        for work, item in calls:
             pending.append(_pool(workers).submit(work, item))
             if len(pending) >= 4 * workers:
                 yield pending[0].result()

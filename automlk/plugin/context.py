@@ -1,8 +1,9 @@
 """What the search lends to a preprocessor, learner or criterion while it is fitted."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Any, Protocol, TypeVar
 
+from automlk.numerics.processes import in_processes, on_cluster
 from automlk.numerics.products import Array
 from automlk.plugin.candidate import Candidate
 from automlk.plugin.examples import Examples
@@ -39,6 +40,15 @@ class Context:
         if key not in self._cache:
             self._cache[key] = compute()
         return self._cache[key]
+
+    def spread(self, function: Callable[[Any], T], items: Iterable[Any]) -> Iterator[T]:
+        """`function(item)` for each item, in order: on the cluster's workers if there is one, else here on all cores.
+
+        It is for parts of a large fit that take seconds each. What `function` changes may be a copy.
+        """
+        for result in in_processes(function, items) if on_cluster() else map(function, items):
+            self.check_deadline()
+            yield result
 
     def fit(self, candidate: Candidate, examples: Examples) -> tuple[Fitted, Array]:
         """Tune and fit another candidate. Returns it with its held-out outputs (n, k) for these rows."""

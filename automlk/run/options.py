@@ -15,7 +15,7 @@ from automlk.plugin import AGNOSTIC, CLASSIFICATION, NOVELTY, PRIOR, REGRESSION
 
 BOTH = "both"
 # They change where and how fast a run happens, never its result.
-_CIRCUMSTANTIAL = ("out", "jobs", "tracking")
+_CIRCUMSTANTIAL = ("out", "jobs", "scheduler", "tracking")
 _REPEATED = {"learners": "learner", "kernels": "kernel", "preprocessors": "preprocessor", "plugins": "plugin"}
 
 
@@ -45,6 +45,7 @@ class Options:
     time: float | None = None
     seed: int = 0
     jobs: int | None = None
+    scheduler: str | None = None
     plugins: tuple[Any, ...] = ()
     out: str | None = None
     tracking: bool = True
@@ -96,7 +97,7 @@ class Options:
 
     def decisive(self) -> dict[str, Any]:
         """The options that the result depends on and that differ from their defaults, as JSON values."""
-        chosen = {"dataset": _words(self.dataset), "track": self.track}
+        chosen: dict[str, Any] = {"dataset": _words(self.dataset), "track": self.track}
         for item in fields(self)[2:]:
             value = getattr(self, item.name)
             if item.name not in _CIRCUMSTANTIAL and value != item.default:

@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from automlk.errors import AutomlkError
+from automlk.errors import AutomlkError, ClusterError
 from automlk.evaluation.decision import Predictions
 from automlk.evaluation.intervals import Scored
 from automlk.evaluation.metrics import all_scores
@@ -29,6 +30,7 @@ from automlk.run.result import RESULT_NAME, Heading, Result
 from automlk.study.journal import Journal
 from automlk.study.leaderboard import leaderboard_rows
 from automlk.study.listener import Listener
+from automlk.study.loop import how_many_together
 from automlk.study.plan import Plan
 from automlk.study.search import Found, Interrupted, Search
 from automlk.study.trial import COMPLETE, CUT_SHORT, FAILED, Trial
@@ -200,7 +202,7 @@ class _Run:
             self.listener.stage(f"Predicting {len(self.folds[0][1]):,} held-out rows")
             outcomes = [(found.predictor.predict(self.examples[self.folds[0][1]], neighbours=0), found.selection_score)]
         else:
-            outcomes = self._side_searches(len(found.trials), folder)
+            outcomes = self._side_searches(found.trials, folder / FOLDS_NAME)
         if not outcomes:
             return None
         folds = self.folds[: len(outcomes)]
@@ -214,24 +216,41 @@ class _Run:
         details = estimate.fold_by_fold(self.plan.metric, self.examples, folds, outcomes)
         return _Assessment(scored, self.problem.train.names[held], method, details if self.options.evaluates else None)
 
-    def _side_searches(self, trials: int, folder: Path) -> list[tuple[Predictions, float]]:
+    def _side_searches(self, trials: list[Trial], folder: Path) -> list[tuple[Predictions, float]]:
         """For each fold that there is time for, its predictions and the selection score of its search."""
-        outcomes = []
-        for number, (train, held) in enumerate(self.folds):
-            title = f"Estimating the error: search {number + 1} of {len(self.folds)}"
+        count, plan = len(self.folds), replace(self.plan, trials=len(trials))
+        rows, seconds = max((len(train) for train, _ in self.folds), default=1), sum(trial.seconds for trial in trials)
+        # Under a deadline folds go in turn, since one that finishes is worth more than several that do not.
+        together = 1 if self.deadline.is_set else how_many_together(rows, count * seconds)
+        outcomes, tried = [], {}
+        for number, (_, held) in enumerate(self.folds):
+            if number % together == 0 and len(numbers := range(count)[number : number + together]) > 1:
+                tried = self._try_together(numbers, plan, folder)
+            own, title = folder / str(number), f"Estimating the error: search {number + 1} of {count}"
             try:
-                plan, listener = replace(self.plan, trials=trials), _Ticks(self.listener, title)
-                search = Search(self.examples[train], plan, self.registry, listener=listener, later_rows=len(held))
-                # One fold that finishes is worth more than several that do not.
-                deadline = self.deadline.share(1 / min(len(self.folds) - number, max(1, self.deadline.left())))
-                found = search.run(deadline, folder / FOLDS_NAME / str(number))
+                search = tried.pop(own, None) or self._side_search(number, plan, _Ticks(self.listener, title))
+                found = search.run(self.deadline.share(1 / min(count - number, max(1, self.deadline.left()))), own)
             except AutomlkError as error:
-                if isinstance(error.__cause__, OSError):
+                if isinstance(error, ClusterError) or isinstance(error.__cause__, OSError):
                     raise
                 self.listener.notice(f"The estimate rests on {number} of {len(self.folds)} folds. {error}")
                 break
             outcomes.append((found.predictor.predict(self.examples[held], neighbours=0), found.selection_score))
         return outcomes
+
+    def _side_search(self, number: int, plan: Plan, listener: Listener) -> Search:
+        train, held = self.folds[number]
+        return Search(self.examples[train], plan, self.registry, listener=listener, later_rows=len(held))
+
+    def _try_together(self, numbers: range, plan: Plan, folder: Path) -> dict[Path, Search]:
+        title = f"Estimating the error: searches {numbers[0] + 1} to {numbers[-1] + 1} of {len(self.folds)}"
+        self.listener.stage(title, plan.trials and plan.trials * len(numbers))
+        searches = {}
+        with suppress(AutomlkError):  # It comes again, and is told, in the turn of its fold.
+            for number in numbers:
+                searches[folder / str(number)] = self._side_search(number, plan, _Ticks(self.listener, None))
+        Search.try_together(searches)
+        return searches
 
     def _report(self, assessment: "_Assessment | None", folder: Path) -> dict[str, Any]:
         if assessment is None:
@@ -253,13 +272,14 @@ class _Assessment:
 
 
 class _Ticks(Listener):
-    """Passes on the progress of a search that only serves the estimate, and not its trials."""
+    """Passes on the progress of a search that only serves the estimate, not its trials. With no title, no stages."""
 
-    def __init__(self, listener: RunListener, title: str) -> None:
+    def __init__(self, listener: RunListener, title: str | None) -> None:
         self._listener, self._title = listener, title
 
     def stage(self, text: str, trials: int | None = None) -> None:
-        self._listener.stage(self._title, trials)
+        if self._title:
+            self._listener.stage(self._title, trials)
 
     def trial(self, trial: Trial) -> None:
         self._listener.tick()

@@ -3,21 +3,26 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from automlk.numerics.machine import using_cores
-from automlk.numerics.processes import in_processes
+from automlk.numerics.machine import available_memory, using_cores
+from automlk.numerics.processes import WORTH_PROCESSES, calls_in_processes, count_workers, in_processes, on_cluster
 from automlk.plugin import Candidate
 from automlk.study.journal import Journal
 from automlk.study.listener import Listener
 from automlk.study.proposals import next_batch
 from automlk.study.space import Space
 from automlk.study.trial import COMPLETE, CUT_SHORT, Bench, Trial
-from automlk.tuning.deadline import Deadline
+from automlk.tuning.deadline import NEVER, Deadline
 
-# Between these numbers of rows, trials run side by side on one thread each. Below, starting workers takes longer than
-# the trials; above, one factorisation keeps the cores busy and the matrices of several would crowd the memory.
-_SIDE_BY_SIDE_ROWS = (300, 2500)
+# With fewer rows, starting workers takes longer than the trials.
+_FEWEST_ROWS_SIDE_BY_SIDE = 300
+# With more, a trial that runs alone shares its factorisations among the cores.
+_MOST_ROWS_ON_ONE_THREAD = 2500
+# A trial holds up to this many n × n matrices, a join of two kernels included.
+_MATRICES_OF_A_TRIAL = 8
 # With no set number of trials, stop once this many in a row have failed to reach the best three.
 _PATIENCE = 32
+# Searches that run together keep all their trials in memory, so their rows are limited.
+_MOST_ROWS_TOGETHER = 25_000
 
 
 @dataclass
@@ -35,22 +40,31 @@ class Loop:
 
     def run(self, most_trials: int | None, deadline: Callable[[], Deadline]) -> None:
         """`deadline` is asked anew before each trial, since the time kept for finishing depends on the leaders."""
-        for trial in self.journal.trials() if self.journal else ():
+        while batch := self.next_batch(most_trials, deadline()):
+            for trial in self._run_batch(batch, deadline):
+                self.record(trial)
+
+    def resume(self, journal: Journal) -> None:
+        self.journal = journal
+        for trial in journal.trials():
             self.trials.append(trial)
             self.listener.trial(trial)
-        while not self._is_over(most_trials, deadline()):
-            batch = next_batch(self.space, self.trials, self.bench.metric, self.bench.seed)
-            batch = batch[: None if most_trials is None else most_trials - len(self.trials)]
-            if not batch:
-                return
-            for trial in self._run_batch(batch, deadline):
-                if self.trials and self.trials[-1].state == CUT_SHORT == trial.state:
-                    continue
-                self.trials.append(trial)
-                # Without a finished trial, a second attempt starts afresh.
-                if self.journal and (trial.state != CUT_SHORT or self.ranked()):
-                    self.journal.add(trial)
-                self.listener.trial(trial)
+
+    def next_batch(self, most_trials: int | None, deadline: Deadline) -> list[Candidate]:
+        """Empty once the loop is over."""
+        if self._is_over(most_trials, deadline):
+            return []
+        batch = next_batch(self.space, self.trials, self.bench.metric, self.bench.seed)
+        return batch[: None if most_trials is None else most_trials - len(self.trials)]
+
+    def record(self, trial: Trial) -> None:
+        if self.trials and self.trials[-1].state == CUT_SHORT == trial.state:
+            return
+        self.trials.append(trial)
+        # Without a finished trial, a second attempt starts afresh.
+        if self.journal and (trial.state != CUT_SHORT or self.ranked()):
+            self.journal.add(trial)
+        self.listener.trial(trial)
 
     def _is_over(self, most_trials: int | None, deadline: Deadline) -> bool:
         if deadline.left() <= 0 or any(trial.state == CUT_SHORT for trial in self.trials):
@@ -62,14 +76,39 @@ class Loop:
     def _run_batch(self, batch: Sequence[Candidate], deadline: Callable[[], Deadline]) -> Iterator[Trial]:
         rows, first = len(self.bench.examples), len(self.trials)
         tasks = ((first + index, candidate, deadline()) for index, candidate in enumerate(batch))
-        fewest, most = _SIDE_BY_SIDE_ROWS
-        if rows > most:
-            yield from map(self.bench.run, tasks)
-        elif rows >= fewest and len(batch) > 1 and deadline().left() > 6:
+        # Trials that wait for a worker cannot learn how much time to keep for finishing, and large ones need much.
+        is_large = rows > _MOST_ROWS_ON_ONE_THREAD
+        has_time = not deadline().is_set if is_large else deadline().left() > 6
+        if on_cluster() or (rows >= _FEWEST_ROWS_SIDE_BY_SIDE and len(batch) > 1 and has_time and _fit_memory(rows)):
             yield from in_processes(self.bench.run, tasks)
+        elif is_large:
+            yield from map(self.bench.run, tasks)
         else:
             for task in tasks:
                 # One thread here too, so that the number of cores never changes the rounding.
                 with using_cores(1):
                     trial = self.bench.run(task)
                 yield trial
+
+
+def _fit_memory(rows: int) -> bool:
+    """Whether a trial in every worker takes at most half the memory."""
+    return count_workers() * _MATRICES_OF_A_TRIAL * 8 * rows**2 < available_memory() / 2
+
+
+def how_many_together(rows: int, seconds: float) -> int:
+    """How many searches of this many rows are best run together, if all their trials take these seconds in sum."""
+    pays_here = count_workers() > 1 and _fit_memory(rows) and seconds > 2 * WORTH_PROCESSES
+    return max(1, min(5 * count_workers(), _MOST_ROWS_TOGETHER // rows)) if on_cluster() or pays_here else 1
+
+
+def run_together(loops: Sequence[Loop], most_trials: int | None) -> None:
+    """Run the loops' batches as one, so that no worker waits for the last trial of each. The trials are the same."""
+    while tasks := [
+        (loop, (number, candidate, NEVER))
+        for loop in loops
+        for number, candidate in enumerate(loop.next_batch(most_trials, NEVER), len(loop.trials))
+    ]:
+        trials = calls_in_processes([loops[0].bench.run], ((loop.bench.run, task) for loop, task in tasks))
+        for (loop, _), trial in zip(tasks, trials, strict=True):
+            loop.record(trial)

@@ -1,6 +1,7 @@
 """A whole search in memory: from examples to a predictor."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -21,7 +22,7 @@ from automlk.plugin.registry import Registry
 from automlk.study.blending import blend_weights
 from automlk.study.journal import Journal
 from automlk.study.listener import Listener
-from automlk.study.loop import Loop
+from automlk.study.loop import Loop, run_together
 from automlk.study.plan import SEARCH_ROWS, Plan, default_trials
 from automlk.study.space import derive_space
 from automlk.study.trial import CUT_SHORT, Bench, Trial, held_out_score
@@ -89,15 +90,16 @@ class Search:
         """With a `folder`, trials are journalled there and resumed. Ctrl-C raises Interrupted."""
         plan, loop = self._plan, self._loop
         most_trials = plan.trials or (None if deadline.is_set else default_trials(len(self._searched)))
-        if folder:
-            loop.journal = Journal(folder, plan.metric, loop.space.choices())
         if self._is_sampled:
             self._listener.notice(
                 f"Candidates are compared on {len(self._searched):,} of the {len(self._examples):,} rows, "
                 "and the chosen ones are then fitted on all."
             )
+        if skipped := self._unscalable_learners():
+            self._listener.notice(f"These learners cannot take so many rows, and are left out: {', '.join(skipped)}.")
         self._listener.stage("Searching", min(most_trials, len(loop.space.entries)) if most_trials else None)
         try:
+            self._resume(folder)
             loop.run(most_trials, lambda: self._trial_deadline(deadline))
             if not loop.ranked():
                 raise _nothing_fitted(loop.trials)
@@ -110,9 +112,28 @@ class Search:
                 raise
             raise Interrupted(self._as_searched(self._members(in_hand=True))) from None
 
+    @staticmethod
+    def try_together(searches: Mapping[Path, "Search"]) -> None:
+        """Run the trials of searches with one plan side by side, each with its folder. `run` then finishes each."""
+        for folder, search in searches.items():
+            search._resume(folder)
+        if searches:
+            run_together([search._loop for search in searches.values()], next(iter(searches.values()))._plan.trials)
+
+    def _resume(self, folder: Path | None) -> None:
+        if folder and not self._loop.journal:
+            self._loop.resume(Journal(folder, self._plan.metric, self._loop.space.choices()))
+
     def refit(self, found: Found, examples: Examples, deadline: Deadline = NEVER) -> Found | None:
         """The same choices fitted on more rows, or None if the time does not suffice."""
         return self._on_all_rows(found.members, *self._as_seen(examples), deadline)
+
+    def _unscalable_learners(self) -> list[str]:
+        """Those that the search passes over because they need the whole kernel matrix."""
+        if self._plan.learners or max(len(self._examples), self._later_fit_rows) <= most_exact_rows():
+            return []
+        learners = self._registry.all("learner")
+        return [learner.name for learner in learners if self._searched.task in learner.tasks and not learner.scalable]
 
     def _as_seen(self, examples: Examples) -> tuple[Encoding | None, Examples]:
         if examples.task == NOVELTY:

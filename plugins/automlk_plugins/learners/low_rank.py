@@ -8,6 +8,8 @@ from automlk.plugin import Array, Context, Examples, Gram
 
 CENTRES = 4000
 _BLOCK_ROWS = 2048
+# A cluster's worker returns an m × m matrix for each share of the blocks, which must take far longer to compute.
+_BLOCKS_PER_SHARE = 8
 
 
 def fit_low_rank(ridge: float, gram: Gram, examples: Examples, context: Context, centres: int = CENTRES) -> plugin.Fit:
@@ -16,7 +18,7 @@ def fit_low_rank(ridge: float, gram: Gram, examples: Examples, context: Context,
         A = Φᵀ W Φ + ridge·diag(1, ..., 1, 0)      β = A⁻¹ Φᵀ W Y      H = Φ A⁻¹ Φᵀ W
         held-out residuals of a group G:  (I − H_GG)⁻¹ (Y − Φ β)_G
 
-    Two passes over blocks of rows, so memory is O(m²) whatever n is.
+    Two passes over blocks of rows, so memory is O(m²) whatever n is. The sums have one order on any number of workers.
     """
     support, L = _independent_centres(gram, centres, context.seed)
     context.notify(f"With {len(examples):,} rows, krr is fitted on {len(support):,} Nyström centres.")
@@ -34,25 +36,40 @@ def fit_low_rank(ridge: float, gram: Gram, examples: Examples, context: Context,
 
     groups = np.arange(len(examples)) if examples.groups is None else examples.groups
     blocks = _blocks_of_whole_groups(groups)
+    shares = [blocks[first : first + _BLOCKS_PER_SHARE] for first in range(0, len(blocks), _BLOCKS_PER_SHARE)]
+    size = len(support) + 1
+
+    def sums(share: list[Array]) -> tuple[Array, Array]:
+        """Φᵀ W Φ, in its lower triangle, and Φᵀ W Y over these blocks."""
+        squares, products = np.zeros((size, size), order="F"), np.zeros((size, Y.shape[1]))
+        for rows in share:
+            F = features(rows)
+            blas.dsyrk(1.0, F, beta=1.0, c=squares, lower=1, overwrite_c=1)
+            products += F @ Y[rows]
+        return squares, products
+
     A = np.asfortranarray(np.diag(np.append(np.full(len(support), ridge), 0.0)))
-    moments = np.zeros((len(A), Y.shape[1]))
-    for rows in blocks:
-        F = features(rows)
-        blas.dsyrk(1.0, F, beta=1.0, c=A, lower=1, overwrite_c=1)
-        moments += F @ Y[rows]
+    moments = np.zeros((size, Y.shape[1]))
+    for squares, products in context.spread(sums, shares):
+        A += squares
+        moments += products
     factor = cho_factor(A, lower=True, overwrite_a=True)
     beta = cho_solve(factor, moments)
 
-    residuals = np.empty_like(Y)
-    for rows in blocks:
+    def held_out_residuals(rows: Array) -> Array:
         F = features(rows)
         errors = Y[rows] - F.T @ beta
         Z = blas.dtrsm(1.0, factor[0], F, lower=1, overwrite_b=1)
-        residuals[rows] = errors / (1 - np.einsum("ij,ij->j", Z, Z))[:, None]
+        held_out = errors / (1 - np.einsum("ij,ij->j", Z, Z))[:, None]
         _, starts, sizes = np.unique(groups[rows], return_index=True, return_counts=True)
-        for start, size in zip(starts[sizes > 1], sizes[sizes > 1], strict=True):
-            group = slice(start, start + size)
-            residuals[rows[group]] = _without_group(Z[:, group], errors[group])
+        for start, count in zip(starts[sizes > 1], sizes[sizes > 1], strict=True):
+            group = slice(start, start + count)
+            held_out[group] = _without_group(Z[:, group], errors[group])
+        return held_out
+
+    residuals = np.empty_like(Y)
+    for rows, held_out in zip(blocks, context.spread(held_out_residuals, blocks), strict=True):
+        residuals[rows] = held_out
 
     state = {"alpha": solve_triangular(L, beta[:-1], lower=True, trans="T"), "bias": beta[-1] + offset}
     return plugin.Fit(state, held_out=examples.targets - residuals / roots, support=support)
