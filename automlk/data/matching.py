@@ -67,7 +67,7 @@ def _with_columns(part: Input, views: int) -> Input:
 
 
 def _by_name(schema: Schema, table: Table, first: Chunk, needed: Sequence[Column]) -> dict[str, int]:
-    known = dict.fromkeys([*schema.layout, *(column.name for column in needed)])
+    known = dict.fromkeys([*schema.layout, *(column.name for column in needed), *filter(None, [schema.target])])
     places = {name: place for place, name in enumerate(table.names) if name in known}
     alike = defaultdict(list)
     for place, name in enumerate(table.names):

@@ -5,16 +5,26 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.optimize import nnls
 
+from automlk.evaluation.decision import fit_decision
 from automlk.numerics.products import Array
 from automlk.plugin import CLASSIFICATION, Examples
 
 _LEADERS = 8
-_PULL = 100.0
+_PULL = 60.0
 _LEAST_WEIGHT = 0.04
 
 
+def calibrated(held_out: Array, examples: Examples) -> Array:
+    """Outputs (n, k) as estimates of the targets: for classes 2p − 1, so that no learner wins by its scale alone."""
+    if examples.task != CLASSIFICATION:
+        return held_out
+    probabilities = fit_decision(held_out, examples, "log-loss")(held_out).probabilities
+    assert probabilities is not None
+    return 2 * probabilities[:, -held_out.shape[1] :] - 1
+
+
 def blend_weights(held_out: Sequence[Array], examples: Examples, most_members: int) -> Array:
-    """Weights (m,) on the simplex for m candidates' held-out outputs, each (n, k).
+    """Weights (m,) on the simplex for m candidates' `calibrated` held-out outputs, each (n, k).
 
         minimise  (n / 2σ²)·mean((Y − Σ wⱼ Fⱼ)²) + pull·‖w − 1/m‖²
 
@@ -22,9 +32,6 @@ def blend_weights(held_out: Sequence[Array], examples: Examples, most_members: i
     weights stay nearly equal; where it is low, the data decide.
     """
     roots = np.sqrt(examples.row_weights / examples.row_weights.mean())[:, None]
-    if examples.task == CLASSIFICATION:
-        # An output beyond its ±1 target is no error.
-        held_out = [outputs.clip(-1, 1) for outputs in held_out]
     errors = np.column_stack([((examples.targets - outputs) * roots).ravel() for outputs in held_out])
     products = errors.T @ errors
     members = np.argsort(products.diagonal(), kind="stable")[:_LEADERS]

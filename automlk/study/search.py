@@ -19,7 +19,7 @@ from automlk.numerics.products import Array
 from automlk.plugin import AGNOSTIC, NOVELTY, Examples
 from automlk.plugin.gram import most_exact_rows
 from automlk.plugin.registry import Registry
-from automlk.study.blending import blend_weights
+from automlk.study.blending import blend_weights, calibrated
 from automlk.study.journal import Journal
 from automlk.study.listener import Listener
 from automlk.study.loop import Loop, run_together
@@ -77,6 +77,7 @@ class Search:
     ) -> None:
         self._plan, self._registry, self._listener = plan, registry, listener
         self._later_rows, self._later_fit_rows = later_rows, later_fit_rows
+        self._calibrated: dict[int, Array] = {}
         self._encoding, self._examples = self._as_seen(examples)
         self._sample = subsample(self._examples, min(SEARCH_ROWS, most_exact_rows()), plan.seed)
         self._is_sampled = len(self._sample) < len(examples)
@@ -150,7 +151,10 @@ class Search:
             return [(ranked[0], 1.0)]
         is_large = max(len(self._examples), self._later_fit_rows) > 2 * SEARCH_ROWS
         most = _MOST_LARGE_MEMBERS if is_large else _MOST_MEMBERS
-        weights = blend_weights([_held_out(trial) for trial in ranked], self._searched, most)
+        for trial in ranked:
+            if trial.number not in self._calibrated:
+                self._calibrated[trial.number] = calibrated(_held_out(trial), self._searched)
+        weights = blend_weights([self._calibrated[trial.number] for trial in ranked], self._searched, most)
         order = np.argsort(-weights, kind="stable")
         return [(ranked[index], float(weights[index])) for index in order if weights[index] > 0]
 

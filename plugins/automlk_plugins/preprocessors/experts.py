@@ -57,7 +57,8 @@ class Experts(plugin.Preprocessor):
     kernel = plugin.Choice("rbf", "linear")
 
     def promise(self, examples: Examples, view: View) -> float:
-        return 0.6 if examples.side else 0.0
+        # On text, each of many experts costs a sparse product with every row to predict.
+        return (0.2 if view.kind == plugin.TEXT else 0.6) if examples.side else 0.0
 
     def expert_kernel(self) -> Spec:
         return Spec(self.kernel)
