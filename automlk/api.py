@@ -9,6 +9,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from automlk.data.downloads import cache_folder
+from automlk.numerics.disk_cache import using_disk_cache
 from automlk.numerics.machine import available_cores, using_cores
 from automlk.plugin import AGNOSTIC, PRIOR
 from automlk.plugin.registry import Registry
@@ -73,7 +75,8 @@ def run(options: Options, make_listener: Callable[[], RunListener], started: flo
     results = []
     tracking = Tracker(deadline) if options.tracking else nullcontext(RunListener())
     cluster = nullcontext() if options.scheduler is None else connected(str(options.scheduler), registry)
-    with cluster, tracking as tracker, using_cores(min(options.jobs or available_cores(), available_cores())):
+    jobs = min(options.jobs or available_cores(), available_cores())
+    with cluster, tracking as tracker, using_cores(jobs), using_disk_cache(cache_folder() / "features"):
         for done, track in enumerate(tracks):
             out = str(Path(options.out, track)) if options.out and options.track == BOTH else options.out
             results.append(

@@ -10,8 +10,10 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from itertools import repeat
+from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
+from automlk.numerics.disk_cache import disk_cache_folder, using_disk_cache
 from automlk.numerics.machine import cores, row_blocks
 
 T = TypeVar("T")
@@ -108,11 +110,16 @@ def calls_in_processes(works: Iterable[Callable[[T], R]], calls: Iterable[tuple[
     return cluster.run(calls) if cluster else _in_pool(calls, cores())
 
 
+def _call(work: Callable[[T], R], item: T, disk_cache: Path | None) -> R:
+    with using_disk_cache(disk_cache):
+        return work(item)
+
+
 def _in_pool(calls: Iterable[tuple[Callable[[T], R], T]], workers: int) -> Iterator[R]:
     pending: deque[Any] = deque()
     try:
         for work, item in calls:
-            pending.append(_pool(workers).submit(work, item))
+            pending.append(_pool(workers).submit(_call, work, item, disk_cache_folder()))
             if len(pending) >= 4 * workers:
                 yield pending[0].result()
                 pending.popleft()

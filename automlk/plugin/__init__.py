@@ -1,6 +1,7 @@
 """Everything that a plugin may import. The names in `__all__` are public; the submodules are not."""
 
 from automlk.errors import InputError
+from automlk.numerics.disk_cache import cached_on_disk
 from automlk.numerics.distances import squared_distances
 from automlk.numerics.least_squares import LeastSquares
 from automlk.numerics.machine import blockwise
@@ -84,6 +85,7 @@ __all__ = [
     "View",
     "Wrapper",
     "blockwise",
+    "cached_on_disk",
     "hookimpl",
     "inner_products",
     "matmul",

@@ -5,15 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from automlk import plugin
-from automlk.plugin import Examples, Split, View
+from automlk.plugin import Array, Examples, Split, View
 from automlk_plugins.datasets._draws import distinct_rows, stratified_draw
+from automlk_plugins.preprocessors.molecules._structures import kept_on_disk
 
 CLASSES = ("inactive", "active")
 
 
 def draw_molecules(records: Sequence[tuple[str, bool]], n_train: int, seed: int) -> Split:
     """A stratified draw from (SMILES, active) records, once unreadable and repeated molecules have gone."""
-    canonical = np.array(plugin.parallel_map(_canonical, [smiles for smiles, _ in records]), object)
+    canonical = np.array([form.decode() for form in _canonical_forms([smiles for smiles, _ in records])], object)
     readable = canonical != ""
     smiles, y = canonical[readable], np.array([active for _, active in records], np.int64)[readable]
     kept, disputed = distinct_rows(smiles, y)
@@ -25,6 +26,11 @@ def draw_molecules(records: Sequence[tuple[str, bool]], n_train: int, seed: int)
         f"to molecules with conflicting labels, and {len(y) - len(kept) - disputed:,} are repeats."
     )
     return Split(examples[train], examples[test], CLASSES, (notice,) if len(kept) < len(records) else ())
+
+
+@kept_on_disk
+def _canonical_forms(smiles: list[str]) -> Array:
+    return np.array(plugin.parallel_map(_canonical, smiles), np.bytes_)
 
 
 def _canonical(smiles: str) -> str:

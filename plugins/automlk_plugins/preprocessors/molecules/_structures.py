@@ -1,6 +1,9 @@
 """Parsed molecules, shared by all the preprocessors that describe one block of rows."""
 
-from functools import lru_cache
+import hashlib
+from collections.abc import Callable
+from functools import cache, lru_cache, wraps
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +24,26 @@ class Graph(NamedTuple):
     starts: Array
     ends: Array
     orders: Array
+
+
+def kept_on_disk(featurise: Callable[..., Any]) -> Callable[..., Any]:
+    """Caches `featurise(smiles, *options)` between searches, until RDKit or the code that it may call changes."""
+
+    @wraps(featurise)
+    def kept(smiles: Any, *options: int) -> Any:
+        version = f"{featurise.__module__}.{featurise.__name__}{options} {_version(featurise.__code__.co_filename)}"
+        return plugin.cached_on_disk(lambda strings: featurise(strings, *options), smiles, version)
+
+    return kept
+
+
+@cache
+def _version(file: str) -> str:
+    import rdkit
+
+    here = Path(__file__)
+    sources = b"".join(path.read_bytes() for path in (Path(file), here, here.parents[1] / "_vocabulary.py"))
+    return f"{rdkit.__version__} {hashlib.sha256(sources).hexdigest()}"
 
 
 @lru_cache(CACHED_MOLECULES)

@@ -6,7 +6,7 @@ from scipy import sparse
 from automlk import plugin
 from automlk.plugin import Array
 from automlk_plugins.preprocessors._vocabulary import Counter, count_lists
-from automlk_plugins.preprocessors.molecules._structures import atoms_of, parse
+from automlk_plugins.preprocessors.molecules._structures import atoms_of, kept_on_disk, parse
 
 _FURTHEST = 10
 # The layout of an id is RDKit's: the larger type, the smaller, the distance.
@@ -27,6 +27,11 @@ def _pairs(smiles: str) -> Array:
     return both << _DISTANCE_BITS | distances[larger, smaller].astype(np.int32)
 
 
+@kept_on_disk
+def _bags(smiles: Array) -> sparse.csr_array:
+    return count_lists(plugin.parallel_map(_pairs, smiles))
+
+
 class AtomPairs(Counter):
     """Counts of pairs at most ten bonds apart. A type is an element with its neighbours and π electrons."""
 
@@ -35,7 +40,7 @@ class AtomPairs(Counter):
     prior = True
 
     def bags(self, X: Array) -> sparse.csr_array:
-        return count_lists(plugin.parallel_map(_pairs, X))
+        return _bags(X)
 
 
 @plugin.hookimpl

@@ -4,7 +4,7 @@ import numpy as np
 
 from automlk import plugin
 from automlk.plugin import Array, Context, Examples, State, View
-from automlk_plugins.preprocessors.molecules._structures import parse
+from automlk_plugins.preprocessors.molecules._structures import kept_on_disk, parse
 
 _NAMES = (
     *(f"MQN{number}" for number in range(1, 43)),
@@ -28,6 +28,7 @@ def _describe(smiles: str) -> list[float]:
     ]
 
 
+@kept_on_disk
 def _logarithms(smiles: Array) -> Array:
     """log(1 + x), since counts and areas have long tails. An undefined one is taken as 0."""
     values = np.array(plugin.parallel_map(_describe, smiles), np.float64).reshape(len(smiles), len(_NAMES))

@@ -9,7 +9,7 @@ from scipy import sparse
 from automlk import plugin
 from automlk.plugin import Array, Examples, View
 from automlk_plugins.preprocessors._vocabulary import Counter, count_lists, presence
-from automlk_plugins.preprocessors.molecules._structures import CACHED_MOLECULES, parse
+from automlk_plugins.preprocessors.molecules._structures import CACHED_MOLECULES, kept_on_disk, parse
 
 
 @cache
@@ -26,6 +26,12 @@ def _substructures(radius: int, smiles: str) -> tuple[Array, Array]:
     return np.fromiter(counts, np.int64), np.fromiter(counts.values(), np.int32)
 
 
+@kept_on_disk
+def _bags(smiles: Array, radius: int) -> sparse.csr_array:
+    ids, counts = zip(*plugin.parallel_map(partial(_substructures, radius), smiles), strict=True)
+    return count_lists(ids, counts)
+
+
 class MorganCounts(Counter):
     """How often each circular substructure occurs."""
 
@@ -39,8 +45,7 @@ class MorganCounts(Counter):
         return 1.05
 
     def bags(self, X: Array) -> sparse.csr_array:
-        ids, counts = zip(*plugin.parallel_map(partial(_substructures, self.radius), X), strict=True)
-        return count_lists(ids, counts)
+        return _bags(X, self.radius)
 
 
 class MorganBits(MorganCounts):

@@ -8,7 +8,7 @@ from scipy import sparse
 from automlk import plugin
 from automlk.plugin import Array, Examples, State, View
 from automlk_plugins.preprocessors._vocabulary import Counter, count_ids, presence, scramble
-from automlk_plugins.preprocessors.molecules._structures import Graph, graph
+from automlk_plugins.preprocessors.molecules._structures import Graph, graph, kept_on_disk
 
 _MOST_BONDS = 6
 # Molecules whose paths are grown together: enough to hide NumPy's overhead, few enough to stay in cache.
@@ -16,6 +16,7 @@ _BATCH = 64
 _BASE = 0xD6E8FEB86659FD93
 
 
+@kept_on_disk
 def path_bags(smiles: Array) -> sparse.csr_array:
     """For each molecule, how often each sequence of atoms and bonds occurs on a path that repeats no atom."""
     graphs = plugin.parallel_map(graph, smiles)
