@@ -22,13 +22,12 @@ from automlk.plugin.registry import Registry
 from automlk.tuning.coordinates import Coordinates, tunable
 from automlk.tuning.deadline import NEVER, Deadline
 from automlk.tuning.objective import Objective, declared_parameters
-from automlk.tuning.optimiser import MOST_EVALUATIONS, SHIFTS, minimise
+from automlk.tuning.optimiser import SHIFTS, minimise
 
 # With more tuned numbers than this, leave-one-out is too optimistic to rank by.
 FEW_PARAMETERS = 5
-# A few parameters are pinned down by fewer rows than many are.
-_TUNING_ROWS_FOR_FEW = 2500
-_TUNING_ROWS_FOR_MANY = 4000
+# Tuning costs rows³ for each of many steps, and more rows than this move the optimum little.
+_TUNING_ROWS = 2500
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,7 +118,7 @@ class _Tuned:
 
     @property
     def is_many(self) -> bool:
-        return _are_many(self.parameters)
+        return len(Coordinates(self.parameters)) > FEW_PARAMETERS
 
 
 class _Fitter:
@@ -143,10 +142,9 @@ class _Fitter:
             raise too_large(self.learner, len(rows))
         criterion = choose_criterion(self.learner, rows.task, self.candidate.criterion)
         parameters = declared_parameters(self.kernel, self.learner, rows)
-        most_rows = _TUNING_ROWS_FOR_MANY if _are_many(parameters) else _TUNING_ROWS_FOR_FEW
-        if only is not None or len(rows) > most_rows:
+        if only is not None or len(rows) > _TUNING_ROWS:
             rows = rows if only is None else rows[np.isin(_origin(rows), only)]
-            rows = rows[subsample(rows, most_rows, self.seed)]
+            rows = rows[subsample(rows, _TUNING_ROWS, self.seed)]
             # What a kernel fixes from its data must come from the rows that it is prepared on.
             parameters = declared_parameters(self.kernel, self.learner, rows)
         if known is not None and _suit(known, parameters):
@@ -154,8 +152,7 @@ class _Fitter:
 
         coordinates = Coordinates(parameters)
         objective = Objective(self.kernel, self.learner, criterion, rows, coordinates, self.context())
-        evaluations = MOST_EVALUATIONS if len(rows) <= 1500 else MOST_EVALUATIONS // 2
-        minimum = minimise(objective, coordinates.vector({}), evaluations, self.deadline)
+        minimum = minimise(objective, coordinates.vector({}), self.deadline)
         return _Tuned(parameters, coordinates.values(minimum.x), minimum.curve, coordinates.on_bounds(minimum.x))
 
     def fit(self, prepared: Examples, values: Values, context: Context) -> tuple[Fit, Array, float]:
@@ -212,10 +209,6 @@ def too_large(learner: Learner, rows: int) -> InputError:
         f"{rows**2 * 8 / 1e9:.1f} GB a copy. The limit here is {most_exact_rows():,} rows. "
         "Use fewer rows, or leave the choice of learner to the search."
     )
-
-
-def _are_many(parameters: Mapping[str, Parameter]) -> bool:
-    return len(Coordinates(parameters)) > FEW_PARAMETERS
 
 
 def _origin(prepared: Examples) -> Array:

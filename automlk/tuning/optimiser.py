@@ -12,9 +12,10 @@ from automlk.numerics.products import Array
 from automlk.tuning.deadline import NEVER, Deadline
 from automlk.tuning.objective import Objective
 
-# Gains below this many nats over all rows cannot be told from noise, so tuning stops there.
-TOLERANCE = 0.02
-MOST_EVALUATIONS = 60
+# (tolerance, most evaluations). Tuning stops when a step gains fewer nats than the tolerance, over all rows. Even the
+# larger one is well within the noise; it applies from the number of rows at which each step is dear.
+THOROUGH, THRIFTY = (0.02, 60), (0.2, 30)
+_DEAR_ROWS = 1500
 #: Moves of a learner's free coordinates that are tried in turn where a matrix cannot be factorised.
 SHIFTS = (1.5, -1.5, 3, -3, 6, -6, 12, -12)
 
@@ -30,19 +31,18 @@ class _Finished(Exception):
     """Leaves SciPy's loop."""
 
 
-def minimise(
-    objective: Objective, start: Array, most_evaluations: int = MOST_EVALUATIONS, deadline: Deadline = NEVER
-) -> Minimum:
+def minimise(objective: Objective, start: Array, deadline: Deadline = NEVER) -> Minimum:
     """The best point found. Stops early enough before the deadline to leave time for one fit."""
     if len(start) == 0:
         return Minimum(start, [])
+    tolerance, most_evaluations = THRIFTY if len(objective.examples) > _DEAR_ROWS else THOROUGH
     walk = _Walk(objective, most_evaluations, deadline)
     x, gradient = walk.feasible_start(start)
     with suppress(_Finished):
         if gradient is None:
             _without_gradient(walk, x)
         else:
-            _with_gradient(walk, x, gradient)
+            _with_gradient(walk, x, gradient, tolerance)
     return Minimum(walk.best_x, [value / len(objective.examples) for value in walk.curve])
 
 
@@ -98,7 +98,7 @@ class _Walk:
         return value, gradient
 
 
-def _with_gradient(walk: _Walk, start: Array, first_gradient: Array) -> None:
+def _with_gradient(walk: _Walk, start: Array, first_gradient: Array, tolerance: float) -> None:
     # Within bounds, L-BFGS-B's first step is the gradient itself. Scaled so, its largest move is 1.
     scale = max(np.abs(first_gradient).max(), 1e-12)
     first_value = walk.curve[0]
@@ -113,11 +113,11 @@ def _with_gradient(walk: _Walk, start: Array, first_gradient: Array) -> None:
 
     def after_step(_: Array) -> None:
         accepted.append(walk.curve[-1])
-        if len(accepted) > patience + 1 and accepted[-1 - patience] - accepted[-1] < TOLERANCE * patience:
+        if len(accepted) > patience + 1 and accepted[-1 - patience] - accepted[-1] < tolerance * patience:
             raise _Finished
 
     bounds = Bounds(walk.coordinates.low, walk.coordinates.high)
-    options = {"ftol": 0, "gtol": 0.1 * TOLERANCE / scale, "maxls": 6, "maxcor": 20}
+    options = {"ftol": 0, "gtol": 0.1 * tolerance / scale, "maxls": 6, "maxcor": 20}
     minimize(scaled, start, jac=True, method="L-BFGS-B", bounds=bounds, callback=after_step, options=options)
 
 

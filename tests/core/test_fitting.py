@@ -6,10 +6,10 @@ import pytest
 
 from automlk import plugin
 from automlk.errors import InputError
-from automlk.model import fitting
 from automlk.model.fitting import fit_candidate
 from automlk.plugin import Branch, Candidate, Spec
 from automlk.plugin.registry import Registry
+from automlk.tuning import optimiser
 
 ARD = Spec("ard", {"spread": 1.2}, Spec("rbf"))
 
@@ -96,7 +96,7 @@ def test_an_indefinite_kernel_is_tuned_to_a_ridge_above_its_least_eigenvalue(reg
 
 def test_memory_does_not_grow_with_the_number_of_scales(registry, monkeypatch):
     """Pitfall 10."""
-    monkeypatch.setattr(fitting, "MOST_EVALUATIONS", 2)
+    monkeypatch.setattr(optimiser, "THOROUGH", (0.02, 2))
     peaks = []
     for columns in (2, 200):
         examples = rows(*sine(0, 1000, columns))
