@@ -24,9 +24,14 @@ class FeatureCache:
     def __init__(self, token: str | None = None) -> None:
         self._token = token or uuid.uuid4().hex
         self._entries: OrderedDict[str, Trained] = OrderedDict()
+        self._folds: dict[int, FeatureCache] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _cache_of_this_process, (self._token,)
+
+    def of_fold(self, number: int) -> "FeatureCache":
+        """The cache for the rows outside one fold."""
+        return self._folds.setdefault(number, FeatureCache())
 
     def get(self, key: str) -> Trained | None:
         if key in self._entries:

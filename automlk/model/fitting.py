@@ -76,8 +76,8 @@ def fit_candidate(
     if examples.weights is not None and not examples.weights.all():
         raise InputError("Rows of weight 0 must be left out before fitting.")
     fitter = _Fitter(candidate, registry, seed, deadline)
-    context = fitter.context()
-    steps, prepared = train_steps(candidate, examples, registry, context, cache or FeatureCache())
+    context, cache = fitter.context(), cache or FeatureCache()
+    steps, prepared = train_steps(candidate, examples, registry, context, cache)
     tuned = fitter.tune(prepared, values)
 
     started = deadline.clock()
@@ -93,10 +93,12 @@ def fit_candidate(
 
     uses_labels = any(step.preprocessor.uses_labels for chain in steps for step in chain)
     if rank and examples.y is not None and (uses_labels or tuned.is_many):
-        held_out = fitter.blind_outputs(examples, prepared, tuned, uses_labels)
+        held_out = fitter.blind_outputs(examples, prepared, tuned, uses_labels, cache)
     if len(held_out) != len(examples) or not np.isfinite(held_out).all():
         raise ValueError("the held-out outputs are not one finite row for each training row")
-    notices = context.notices + [f"{name} ended on a bound of its range." for name in tuned.on_bounds]
+    notices = context.notices + [
+        f"{name} ended on a bound, which matters only if the score is poor." for name in tuned.on_bounds
+    ]
     if is_flat:
         notices.append("The kernel matrix is nearly the identity, so most predictions will be alike.")
     criterion = choose_criterion(fitter.learner, examples.task, candidate.criterion).name
@@ -168,7 +170,7 @@ class _Fitter:
         return fit, with_decided(outputs, prepared, certainty)[originals], certainty
 
     def _first_fit(self, p: Values, gram: Gram, rows: Examples, context: Context) -> tuple[Fit, Values]:
-        """Values tuned on fewer rows can fail on more, since negative eigenvalues grow. Then take the nearest that fit."""
+        """Values tuned on fewer rows can fail on more, as negative eigenvalues grow. Then the nearest serve."""
         try:
             return self.learner.fit(p, gram, rows, context), p
         except np.linalg.LinAlgError:
@@ -182,7 +184,9 @@ class _Fitter:
                     return fit, moved
             raise
 
-    def blind_outputs(self, examples: Examples, prepared: Examples, tuned: _Tuned, uses_labels: bool) -> Array:
+    def blind_outputs(
+        self, examples: Examples, prepared: Examples, tuned: _Tuned, uses_labels: bool, cache: FeatureCache
+    ) -> Array:
         """Held-out outputs (n, k) from steps and parameters that never saw the row's own label.
 
         For each fold, steps that use labels are trained, and many parameters are tuned, on the other folds. The
@@ -190,10 +194,10 @@ class _Fitter:
         """
         count = 4 if len(examples) <= 1000 else 3 if len(examples) <= 2500 else 2
         outputs, order = [], []
-        for train, held in examples.folds(max(count, 3) if uses_labels else count, self.seed):
+        for number, (train, held) in enumerate(examples.folds(max(count, 3) if uses_labels else count, self.seed)):
             if uses_labels:
                 steps, seen = train_steps(
-                    self.candidate, examples[train], self.registry, self.context(), FeatureCache()
+                    self.candidate, examples[train], self.registry, self.context(), cache.of_fold(number)
                 )
                 unseen = apply_steps(self.candidate, steps, examples[held].unlabelled())
                 prepared = stack_examples(seen, replace(examples[held], views=unseen.views, decided=unseen.decided))
