@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from automlk import cli
 from automlk.plugin.registry import Registry
 
 
@@ -30,5 +31,21 @@ def automlk_command():
         assert "Traceback" not in done.stderr, done.stderr
         assert done.returncode == status, done.stderr
         return done
+
+    return run
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capsys):
+    """Runs `automlk` in this process, which is much quicker, in an empty folder. Returns all that it printed."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*words, status=0):
+        monkeypatch.setattr(sys, "argv", ["automlk", *map(str, words)])
+        with pytest.raises(SystemExit) as ended:
+            cli.main()
+        printed = "".join(capsys.readouterr())
+        assert (ended.value.code or 0) == status, printed
+        return printed
 
     return run

@@ -5,6 +5,7 @@ import os
 import platform
 import zipfile
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
@@ -23,6 +24,7 @@ from automlk.model.predictor import Predictor
 from automlk.model.tree import Decoder, Encoder
 from automlk.numerics.machine import available_memory
 from automlk.numerics.products import Array
+from automlk.plugin import AGNOSTIC, PRIOR, Examples, View
 from automlk.plugin.registry import Registry
 
 FORMAT = 1
@@ -51,6 +53,9 @@ def save(model: Model, path: Path) -> None:
         for role, name in sorted(encode.plugins)
         for origin in [model.origins[role, name]]
     ]
+    # Our own plugins keep their behaviour from release to release. Anyone else's may be edited.
+    is_checked = predictor.witnesses is not None and any(plugin["package"] != "automlk" for plugin in needed)
+    content["witnesses"] = encode(_testimony(predictor)) if is_checked else None
     manifest = {"automlk_model_format": FORMAT, "versions": model.versions, "plugins": needed, **content}
     with atomic(path) as temporary, zipfile.ZipFile(temporary, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr("model.json", json.dumps(manifest, allow_nan=False))
@@ -62,6 +67,8 @@ def save(model: Model, path: Path) -> None:
 def load(path: str | os.PathLike[str], plugins: Iterable[Any] = ()) -> Model:
     """Open a saved model, or the model of a run folder. `plugins` are objects or files that are not installed."""
     path = Path(path)
+    if (path / PRIOR / MODEL_NAME).is_file() and not (path / MODEL_NAME).exists():
+        raise InputError(f"{path} holds a run for each track. Give {path / PRIOR} or {path / AGNOSTIC}.")
     path = path / MODEL_NAME if path.is_dir() else path
     if not path.is_file():
         raise InputError(f"There is no model at {path}. Give the {MODEL_NAME} that a search wrote, or its folder.")
@@ -89,13 +96,10 @@ def _read(archive: zipfile.ZipFile, registry: Registry, path: Path) -> Model:
             f"{path} has model format {manifest['automlk_model_format']}, and automlk {__version__} reads up to "
             f"format {FORMAT}. Upgrade automlk."
         )
-    for needed in manifest["plugins"]:
-        if needed["name"] not in registry.plugins[needed["role"]]:
-            source = f"{needed['package']} {needed['version']}".strip()
-            raise InputError(
-                f"{path} needs the {needed['role']} {needed['name']!r} from {source}, which is not loaded. "
-                "Install that package, or give its file with --plugin."
-            )
+    if missing := [item for item in manifest["plugins"] if item["name"] not in registry.plugins[item["role"]]]:
+        is_file = all(item["package"].endswith(".py") for item in missing)
+        way_out = "Give each file with --plugin." if is_file else "Install what is missing, or give it with --plugin."
+        raise InputError(" ".join([f"{path} needs {_listed(missing)}.", way_out, *map(str, registry.failures)]))
     decode = Decoder(partial(_read_array, archive), registry)
     predictor = Predictor(
         tuple(decode(manifest["members"])),
@@ -105,8 +109,36 @@ def _read(archive: zipfile.ZipFile, registry: Registry, path: Path) -> Model:
     )
     if not predictor.members or len(predictor.members) != len(predictor.weights):
         raise ValueError("its members and weights do not match")
+    if manifest["witnesses"]:
+        views, outputs = decode(manifest["witnesses"])
+        predictor = replace(predictor, witnesses=Examples({name: View(*view) for name, view in views.items()}))
+        if not _still_gives(predictor, outputs):
+            foreign = [item for item in manifest["plugins"] if item["package"] != "automlk"]
+            raise InputError(
+                f"{path} no longer predicts what it did when it was saved, so a plugin has changed. "
+                f"It needs {_listed(foreign)}. Restore that version, or search again."
+            )
     names = np.array(manifest["row_names"], dtype=object)
     return Model(Schema.from_dict(manifest["schema"]), predictor, names, registry.origins, manifest["versions"])
+
+
+def _listed(plugins: list[dict[str, str]]) -> str:
+    return " and ".join(
+        f"the {item['role']} {item['name']!r} from {item['package']} {item['version']}".strip() for item in plugins
+    )
+
+
+def _testimony(predictor: Predictor) -> list[Any]:
+    assert predictor.witnesses is not None
+    views = {name: [view.kind, view.data, view.columns] for name, view in predictor.witnesses.views.items()}
+    return [views, predictor.predict(predictor.witnesses).outputs]
+
+
+def _still_gives(predictor: Predictor, outputs: Array) -> bool:
+    try:
+        return np.allclose(_testimony(predictor)[1], outputs, rtol=0, atol=1e-4 * np.abs(outputs).max())
+    except Exception:  # A changed plugin may fail in any way on the state that the old one saved.
+        return False
 
 
 def _read_array(archive: zipfile.ZipFile, number: int) -> Array:

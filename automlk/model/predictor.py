@@ -25,6 +25,8 @@ class Predictor:
     decision: Decision
     #: On the agnostic track only.
     encoding: Encoding | None = None
+    #: A few raw training rows. Their outputs are saved, to tell later whether a plugin has changed.
+    witnesses: Examples | None = None
 
     def predict(self, examples: Examples, neighbours: int | None = None, level: float = INTERVAL_LEVEL) -> Predictions:
         """With `neighbours` of 0 or more, also whether each row is far, and that many nearest training rows."""

@@ -94,6 +94,9 @@ class Registry:
         """Register the plugins of a Python file or a module, or one plugin object."""
         if isinstance(item, (str, os.PathLike)):
             path = Path(item)
+            if path.is_dir():
+                example = next(path.glob("*.py"), path / "FILE.py")
+                raise InputError(f"{path} is a folder. Install it with pip, or give its file, such as {example}.")
             if not path.is_file():
                 raise InputError(f"There is no plugin file {path}.")
             self._load(path.stem, Origin(path.name), partial(_run_file, path))

@@ -37,7 +37,7 @@ def connected(address: str, registry: Registry) -> Iterator[None]:
         import dask
         from distributed import Client
     except ImportError:
-        raise InputError("--scheduler needs Dask: install it with pip install 'automlk[cluster]'.") from None
+        raise InputError("--scheduler needs Dask: in automlk's folder, run pip install '.[cluster]'.") from None
 
     with ExitStack() as stack:
         # Dask logs a traceback for each fault that is told here in a sentence.

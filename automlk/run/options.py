@@ -1,5 +1,6 @@
 """The options of a run, which the command and `automlk.search` share."""
 
+import hashlib
 import math
 import os
 import re
@@ -103,6 +104,11 @@ class Options:
             if item.name not in _CIRCUMSTANTIAL and value != item.default:
                 chosen[item.name] = [_words(v) for v in value] if isinstance(value, tuple) else value
         return chosen
+
+    def plugin_digests(self) -> dict[str, str]:
+        """Trials made before a plugin's file was edited must not be resumed."""
+        paths = [Path(item) for item in self.plugins if isinstance(item, (str, os.PathLike))]
+        return {f"the digest of {path.name}": hashlib.sha256(path.read_bytes()).hexdigest()[:12] for path in paths}
 
     def command(self) -> str:
         """The command that repeats the run."""

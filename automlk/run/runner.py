@@ -84,7 +84,7 @@ def run_track(
         run = _Run(problem, options, plan, registry, listener, deadline)
         search = run.main_search()  # Before there is a folder, so that a mistaken name leaves none behind.
         folder = Path(options.out) if options.out else new_folder(problem.name, options.track)
-        with claimed(folder, options.decisive(), problem.digest) as run_id:
+        with claimed(folder, options.decisive() | options.plugin_digests(), problem.digest) as run_id:
             heading = _heading(problem, options, folder.resolve(), run_id)
             listener.started(heading)
             if (folder / RESULT_NAME).exists() and (folder / MODEL_NAME).exists():

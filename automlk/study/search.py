@@ -77,6 +77,7 @@ class Search:
     ) -> None:
         self._plan, self._registry, self._listener = plan, registry, listener
         self._later_rows, self._later_fit_rows = later_rows, later_fit_rows
+        self._witnesses = examples[np.arange(min(len(examples), 4))].unlabelled()
         self._calibrated: dict[int, Array] = {}
         self._encoding, self._examples = self._as_seen(examples)
         self._sample = subsample(self._examples, min(SEARCH_ROWS, most_exact_rows()), plan.seed)
@@ -243,7 +244,7 @@ class Search:
         if len(members) > 1:
             blended = np.tensordot(weights, [_held_out(trial) for trial, _ in members], axes=1)
             score = held_out_score(blended, self._searched, metric)
-        predictor = Predictor(tuple(pipelines), weights, decision, encoding)
+        predictor = Predictor(tuple(pipelines), weights, decision, encoding, self._witnesses)
         return Found(predictor, list(self._loop.trials), self._loop.ranked(), members, score, len(examples))
 
 
@@ -260,4 +261,6 @@ def _nothing_fitted(trials: list[Trial]) -> AutomlkError:
         return InputError(str(failed[0].cause))
     causes = Counter(trial.cause for trial in failed)
     listed = "".join(f"\n  {count} × {cause}" for cause, count in causes.most_common(5))
-    return AutomlkError(f"Every candidate failed, so there is no model. The causes:{listed}")
+    return AutomlkError(
+        f"Every candidate failed, so there is no model. The causes:{listed}\nFor a plugin of your own, try: automlk plugins check"
+    )

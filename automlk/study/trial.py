@@ -14,7 +14,7 @@ from automlk.model.pipeline import Pipeline
 from automlk.model.tree import Encoder
 from automlk.numerics.products import Array
 from automlk.plugin import NOVELTY, Candidate, Examples
-from automlk.plugin.registry import Registry
+from automlk.plugin.registry import Registry, describe_error
 from automlk.study.novelty import decoy_score
 from automlk.tuning.deadline import Deadline
 
@@ -86,7 +86,7 @@ class Bench:
         except InputError as error:
             trial = Trial(number, candidate, FAILED, 0, cause=str(error), refused=True)
         except (Exception, SystemExit) as error:
-            trial = Trial(number, candidate, FAILED, 0, cause=f"{type(error).__name__}: {error}")
+            trial = Trial(number, candidate, FAILED, 0, cause=describe_error(error))
         return replace(trial, seconds=deadline.clock() - started)
 
     def _complete(self, number: int, candidate: Candidate, deadline: Deadline) -> Trial:

@@ -216,7 +216,7 @@ def test_a_malformed_address_is_refused(address):
 
 def test_without_dask_the_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with socket.socket() as held, pytest.raises(automlk.InputError, match=r"automlk\[cluster\]"):
+    with socket.socket() as held, pytest.raises(automlk.InputError, match=r"\.\[cluster\]"):
         held.bind(("127.0.0.1", 0))
         automlk.search(table(), scheduler=f"127.0.0.1:{held.getsockname()[1]}", **QUICK)
 

@@ -1,10 +1,9 @@
-import sys
 from unittest import SkipTest
 
 import numpy as np
 import pytest
 
-from automlk import cli, plugin, testing
+from automlk import plugin, testing
 
 
 class Blobs(plugin.Dataset):
@@ -37,21 +36,5 @@ def faults():
             except SkipTest:
                 pass
         return found
-
-    return run
-
-
-@pytest.fixture
-def command(tmp_path, monkeypatch, capsys):
-    """Runs `automlk` in this process, which is much quicker, in an empty folder. Returns all that it printed."""
-    monkeypatch.chdir(tmp_path)
-
-    def run(*words, status=0):
-        monkeypatch.setattr(sys, "argv", ["automlk", *map(str, words)])
-        with pytest.raises(SystemExit) as ended:
-            cli.main()
-        printed = "".join(capsys.readouterr())
-        assert (ended.value.code or 0) == status, printed
-        return printed
 
     return run

@@ -155,6 +155,14 @@ def test_a_resume_with_other_data_or_options_says_what_differs_and_overwrites_no
     assert quick_search(doses(40), tmp_path, jobs=1) == first
 
 
+def test_a_run_is_not_resumed_with_an_edited_plugin_file(tmp_path):
+    (tmp_path / "mine.py").write_text(FAULTY)
+    quick_search(doses(40), tmp_path / "run", plugins=tmp_path / "mine.py")
+    (tmp_path / "mine.py").write_text(FAULTY.replace("no luck", "none"))
+    with pytest.raises(automlk.InputError, match=r"the digest of mine\.py was"):
+        quick_search(doses(40), tmp_path / "run", plugins=tmp_path / "mine.py")
+
+
 def test_a_folder_with_someone_elses_files_is_not_overwritten(tmp_path):
     (tmp_path / "predictions.csv").write_text("mine")
     with pytest.raises(automlk.InputError, match=r"predictions\.csv would be overwritten"):

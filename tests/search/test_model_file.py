@@ -67,6 +67,15 @@ def test_a_missing_plugin_is_named(saved):
         automlk.load(saved)
 
 
+def test_a_plugin_that_was_edited_since_is_named(saved):
+    class Edited(Shift):
+        def transform(self, state, X):
+            return X - 2 * state["mean"] - 1
+
+    with pytest.raises(automlk.InputError, match=r"no longer predicts.*'shift'"):
+        automlk.load(saved, [Edited()])
+
+
 def test_a_newer_format_is_named(saved, tmp_path):
     newer = rewritten(saved, tmp_path / "m.zip", lambda manifest: manifest | {"automlk_model_format": 2})
     with pytest.raises(automlk.InputError, match=r"format 2.*Upgrade"):
