@@ -47,7 +47,16 @@ def as_text(value: Any) -> str:
         return "" if np.isnan(value) else repr(float(value)).removesuffix(".0")
     if isinstance(value, bytes):
         return value.decode(errors="replace")
+    if is_molecule(value):
+        from rdkit import Chem
+
+        return str(Chem.MolToSmiles(value))
     return "" if value is None else str(value)
+
+
+def is_molecule(value: Any) -> bool:
+    """Whether it is an RDKit molecule, found without importing RDKit."""
+    return type(value).__module__.startswith("rdkit.") and hasattr(value, "GetAtoms")
 
 
 def tidy(text: str) -> str:
@@ -94,7 +103,7 @@ def value_key(text: str) -> str:
     text = " ".join(unicodedata.normalize("NFKC", text).split())
     text = text.removesuffix(".") or text
     ordinary = text in (text.lower(), text.upper(), text.title(), text.capitalize())
-    return text.lower() if ordinary and (len(text) > 2 or text.lower() == "no") else text
+    return text.lower() if ordinary and (len(text) > 2 or text.lower() in ("no", "ja", "si", "sí")) else text
 
 
 def usual_spellings(texts: Sequence[str], codes: Array) -> list[str]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Final
 
 import numpy as np
@@ -13,8 +13,9 @@ from automlk.data.cells import TRUTH, Cells, distinct, each, has_no_value, is_mi
 from automlk.data.dates import is_ambiguous, read_date
 from automlk.data.guessing import DNA
 from automlk.data.molecules import canonical
-from automlk.data.numerals import parse_number, read_numbers
-from automlk.data.schema import BOOLEAN, CATEGORY, DATE, NUMBER, STRING_KINDS, Column, Input
+from automlk.data.numerals import Numbers, may_mark_thousands, parse_number, read_numbers, rescaled, scale_of
+from automlk.data.scales import FACTORS, Span, span_of
+from automlk.data.schema import BOOLEAN, CATEGORY, DATE, NUMBER, STRING_KINDS, Column, Input, length_span
 from automlk.data.wording import shown
 from automlk.numerics.processes import parallel_map
 from automlk.numerics.products import Array
@@ -33,6 +34,8 @@ class Values:
     ambiguous: Sequence[int] = ()
     #: The rows that hold a bound, such as >10000.
     censored: Sequence[int] = ()
+    #: A notice of a reading that the user should check.
+    remark: str = ""
 
 
 def read_column(column: Column, cells: Cells) -> Values:
@@ -45,7 +48,8 @@ def read_column(column: Column, cells: Cells) -> Values:
         return Values(each(cells, lambda text: text if text in known else None if is_missing(text) else spell(text)))
     texts, codes = distinct(cells)
     if column.type in (MOLECULES, SEQUENCES):
-        read = parallel_map(canonical, texts) if column.type == MOLECULES else [_sequence(text) for text in texts]
+        is_dna = column.type == SEQUENCES
+        read = [_sequence(text, column.span) for text in texts] if is_dna else parallel_map(canonical, texts)
         data = np.array([value for value, _ in read], object)[codes]
         whys = ["is missing" if is_missing(text) else why for text, (_, why) in zip(texts, read, strict=True)]
     else:
@@ -66,19 +70,57 @@ def _complaint(column: Column, text: str, why: str) -> str:
 
 
 def _read_numbers(column: Column, cells: Cells) -> Values:
-    numbers = read_numbers(cells, column.decimal, column.unit)
+    numbers = read_numbers(cells, column.decimal, column.unit, column.span)
     complaints = {}
     for row in np.flatnonzero(numbers.unreadable).tolist():
         text = text_at(cells, row)
-        if numbers.ambiguous[row]:
+        if np.isnan(numbers.factors[row]):
+            why = _two_scales(column, text)
+        elif numbers.ambiguous[row]:
             why = "could have a decimal comma or a thousands comma"
         elif numbers.infinite[row]:
             why = "is infinite or too large"
         else:
-            why = "has another unit" if parse_number(text) else "is not a number"
+            other = f"has another unit than {column.unit}" if column.unit else "has a unit, which the column has not"
+            why = other if parse_number(text) else "is not a number"
         complaints[row] = _complaint(column, text, why)
     ambiguous, censored = np.flatnonzero(numbers.ambiguous).tolist(), np.flatnonzero(numbers.censored).tolist()
-    return Values(numbers.values, complaints, ambiguous, censored)
+    return Values(numbers.values, complaints, ambiguous, censored, _remark(column, cells, numbers))
+
+
+def _two_scales(column: Column, text: str) -> str:
+    scale, number = scale_of(column.unit), parse_number(text)
+    value = number.value(column.decimal) if number else math.nan
+    return f"could be {value:g}{scale} or {rescaled(value, FACTORS[scale]):g}{scale} (write it with its {scale})"
+
+
+def _remark(column: Column, cells: Cells, numbers: Numbers) -> str:
+    if len(scaled := np.flatnonzero((numbers.factors != 1) & ~numbers.ambiguous)):
+        scale, row = scale_of(column.unit), scaled[0]
+        return (
+            f"In {column.name}, {shown(text_at(cells, row))} is read as {numbers.values[row]:g}{scale}, as are others "
+            f"like it, since that fits the column's range. If this is wrong, write every number with its {scale}."
+        )
+    if column.decimal != "," and may_mark_thousands(cells, numbers.values):
+        return (
+            f"In {column.name}, points are read as decimal points, though its whole numbers are far larger. "
+            "If 1.200 means 1200, remove the points."
+        )
+    return ""
+
+
+def number_span(unit: str, values: Array) -> Span:
+    return span_of(values) if scale_of(unit) else ()
+
+
+def with_spans(part: Input, values: Mapping[str, Values]) -> Input:
+    """The input, remembering the range of the training values where new cells are judged by it."""
+
+    def spanned(column: Column) -> Column:
+        data = values[column.name].data
+        return replace(column, span=number_span(column.unit, data) or length_span(column.type, data))
+
+    return replace(part, columns=tuple(map(spanned, part.columns)))
 
 
 def _truth(text: str) -> float:
@@ -93,9 +135,16 @@ def _why_unreadable(column: Column, text: str) -> str:
     return "is not a date" + (f" with the {column.date_order} first" if column.date_order in ("day", "month") else "")
 
 
-def _sequence(text: str) -> tuple[str, str]:
+def _sequence(text: str, span: Span) -> tuple[str, str]:
     letters = "".join(text.split()).upper()
-    return (letters.replace("U", "T"), "") if DNA.fullmatch(letters) else ("", "is not a DNA sequence")
+    if not DNA.fullmatch(letters):
+        return "", "is not a DNA sequence"
+    if 10 * sum(map(letters.count, "ACGTU")) < max(1, len(letters) - letters.count("-")):
+        return "", "has hardly any known bases"
+    if span and not span[0] / 2 <= len(letters) <= 2 * span[1]:
+        usual = " to ".join(dict.fromkeys(f"{length:,.0f}" for length in span))
+        return "", f"has a length of {len(letters):,}, far from the {usual} of training"
+    return letters.replace("U", "T"), ""
 
 
 def row_problems(part: Input, values: Mapping[str, Values]) -> dict[int, str]:

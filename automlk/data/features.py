@@ -8,8 +8,11 @@ import numpy as np
 
 from automlk.data.cells import Cells, text_at
 from automlk.data.columns import Values
-from automlk.data.guessing import CONSTANT, EMPTY, IDENTIFIER, guess_column
+from automlk.data.guessing import CONSTANT, EMPTY, IDENTIFIER, UNREADABLE, guess_column, sample_of
 from automlk.data.matrices import check_pixels
+from automlk.data.measurements import mixed_units, why_not_numbers
+from automlk.data.numerals import notation
+from automlk.data.prose import may_be_prose
 from automlk.data.records import Notify, Roles
 from automlk.data.schema import BOOLEAN, CATEGORY, DATE, NUMBER, STRING_KINDS, Column, Input
 from automlk.data.sources import Table, find_column
@@ -30,6 +33,7 @@ _TITLES: Final = {
     IDENTIFIER: "identifier, not used",
     CONSTANT: "constant, not used",
     EMPTY: "empty, not used",
+    UNREADABLE: "unreadable, not used",
 }
 
 
@@ -68,7 +72,7 @@ def choose_inputs(origin: str, columns: Sequence[Column], image: tuple[int, int]
     inputs = []
     ordinary = [column for column in columns if column.type in _ORDINARY]
     if image:
-        pixels = [Column(c.name, NUMBER, c.decimal) for c in columns if c.type in (NUMBER, CONSTANT)]
+        pixels = [Column(c.name, NUMBER, c.decimal, c.unit) for c in columns if c.type in (NUMBER, CONSTANT)]
         check_pixels(origin, image, len(pixels))
         inputs.append(Input("image", IMAGES, tuple(pixels), tuple(image)))
         ordinary = [column for column in ordinary if column.type != NUMBER]
@@ -95,6 +99,8 @@ def report_cells(
     for column in part.columns:
         read = values[column.name]
         refuse_ambiguous(read, places, unit)
+        if read.remark:
+            notify(read.remark)
         if part.kind == TABLE:
             count += len(read.complaints)
             strays += [f"{unit} {places[row]} ({why})" for row, why in list(read.complaints.items())[:3]]
@@ -107,8 +113,28 @@ def report_cells(
         notify(f"Censored values are taken at their bound in {listing(bounds, 4)}.")
 
 
-def report_identifiers(columns: Sequence[Column], table: Table, notify: Notify) -> None:
-    names = [column.name for column in columns if column.type == IDENTIFIER and column.name != table.identifier]
+def report_doubts(columns: Sequence[Column], cells: Mapping[str, Cells], notify: Notify) -> None:
+    """Tell of columns that hold more than the model gets from them."""
+    doubts = []
+    for column in columns:
+        name = shown(column.name)
+        if column.type == UNREADABLE:
+            doubts.append(f"Not learning from {name}, which {why_not_numbers(sample_of(cells[column.name]))}.")
+        elif units := mixed_units(column.levels[:200]):
+            doubts.append(
+                f"{name} is read as categories, since it mixes the units {quoted(units, 4)}. Convert it to one."
+            )
+        elif may_be_prose(column.levels):
+            doubts.append(
+                f"{name} is read as {len(column.levels):,} categories, so its words count for nothing. "
+                f"If it is text, use {option('--text', column.name)}."
+            )
+    for doubt in doubts[:10]:
+        notify(doubt)
+
+
+def report_identifiers(columns: Sequence[Column], told: Sequence[str | None], notify: Notify) -> None:
+    names = [column.name for column in columns if column.type == IDENTIFIER and column.name not in told]
     if names:
         notify(
             f"Not learning from the identifier{'s' * (len(names) > 1)} {quoted(names)}, which predictions will carry. "
@@ -116,7 +142,9 @@ def report_identifiers(columns: Sequence[Column], table: Table, notify: Notify) 
         )
 
 
-def describe(columns: Sequence[Column], inputs: Sequence[Input], values: Mapping[str, Values]) -> list[str]:
+def describe(
+    columns: Sequence[Column], inputs: Sequence[Input], values: Mapping[str, Values], cells: Mapping[str, Cells]
+) -> list[str]:
     """A line for each way in which columns were read."""
     lines, pixels = [], set()
     for part in inputs:
@@ -126,16 +154,16 @@ def describe(columns: Sequence[Column], inputs: Sequence[Input], values: Mapping
     by_title = defaultdict(list)
     for column in columns:
         if column.name not in pixels and column.type != TARGET:
-            details = _details(column, values[column.name].data) if column.type in _ORDINARY else ""
+            details = _details(column, values[column.name].data, cells[column.name]) if column.type in _ORDINARY else ""
             by_title[_TITLES.get(column.type, column.type)].append(column.name + (f" ({details})" if details else ""))
     return lines + [f"{title}: {listing(names, 20 if len(names) <= 20 else 8)}" for title, names in by_title.items()]
 
 
-def _details(column: Column, data: Array) -> str:
+def _details(column: Column, data: Array, cells: Cells) -> str:
     missing = int((np.equal(data, np.array(None)) if column.type == CATEGORY else np.isnan(data)).sum())
     details = (
         counted(len(column.levels), "level") if column.levels else "",
-        "decimal comma" if column.decimal == "," else "",
+        notation(cells, column.decimal),
         f"in {column.unit}" if column.unit else "",
         f"{column.date_order} first" if column.date_order else "",
         f"{missing:,} missing" if missing else "",

@@ -5,10 +5,12 @@ from typing import Final
 
 import numpy as np
 
-from automlk.data.cells import TRUTH, Cells, distinct, has_no_value, is_missing, usual_spellings, value_key
+from automlk.data.cells import TRUTH, Cells, distinct, has_no_value, holds_text, is_missing, usual_spellings, value_key
 from automlk.data.dates import date_order, parse_date
+from automlk.data.measurements import why_not_numbers
 from automlk.data.molecules import canonical, has_smiles_shape
 from automlk.data.numerals import are_numbers, read_numbers
+from automlk.data.prose import is_prose
 from automlk.data.schema import BOOLEAN, CATEGORY, DATE, NUMBER, Column
 from automlk.numerics.products import Array
 from automlk.plugin.examples import MOLECULES, SEQUENCES, TEXT
@@ -17,6 +19,7 @@ from automlk.plugin.examples import MOLECULES, SEQUENCES, TEXT
 IDENTIFIER: Final = "identifier"
 CONSTANT: Final = "constant"
 EMPTY: Final = "empty"
+UNREADABLE: Final = "unreadable"
 RELATION: Final = "signs such as > and =, which describe the measurement"
 
 #: The IUPAC letters for nucleotides, and the gap.
@@ -28,13 +31,13 @@ _NAMING_WORDS: Final = frozenset({"name", "no", "nr", "number", "key", "code", "
 _TIME_WORDS: Final = frozenset({"x", "t", "time", "day", "week", "month", "year", "hour", "step", "dose", "age"})
 
 
-def _words(name: str) -> list[str]:
+def name_words(name: str) -> list[str]:
     return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()) or [""]
 
 
 def is_key_name(name: str) -> bool:
     """Whether a column is called something like "id" or "Compound ID"."""
-    words = _words(name)
+    words = name_words(name)
     return words[-1] in _KEY_WORDS or words[0] == "id" or words in (["name"], ["unnamed", "0"])
 
 
@@ -63,7 +66,7 @@ def guess_column(name: str, cells: Cells, decimal: str, declared: str = "", lead
     if not present.any():
         return Column(name, EMPTY)
     rows = np.flatnonzero(present)
-    sample = [texts[code] for code in codes[rows[np.linspace(0, len(rows) - 1, min(200, len(rows))).astype(int)]]]
+    sample = _sample(texts, codes[rows])
     if kind := string_kind(name, sample):
         return Column(name, kind)
     if len(texts) == 1:
@@ -74,8 +77,32 @@ def guess_column(name: str, cells: Cells, decimal: str, declared: str = "", lead
         return Column(name, DATE, date_order=date_order(texts), lenient=lenient)
     levels = sorted({text for text in usual_spellings(texts, codes) if not is_missing(text)})
     kind = _kind_of_words(name, levels, sample, len(rows))
-    kind = CATEGORY if declared and kind == IDENTIFIER and len(levels) < len(rows) else kind
+    kind = CATEGORY if declared and kind in (IDENTIFIER, UNREADABLE) and len(levels) < len(rows) else kind
     return Column(name, kind, levels=tuple(levels) if kind == CATEGORY else ())
+
+
+def _sample(texts: list[str], codes: Array) -> list[str]:
+    return [texts[code] for code in codes[np.linspace(0, len(codes) - 1, min(200, len(codes))).astype(int)]]
+
+
+def sample_of(cells: Cells) -> list[str]:
+    """Up to 200 cells that are not missing, from all over the column."""
+    texts, codes = distinct(cells)
+    return _sample(texts, codes[~np.array([is_missing(text) for text in texts])[codes]])
+
+
+def as_objects(column: Column, cells: Cells) -> Column:
+    """For strings that are the only input: as a category, those that seldom repeat would teach nothing."""
+    if column.type not in (CATEGORY, IDENTIFIER) or not holds_text(cells):
+        return column
+    sample = sample_of(cells)
+    kinds = set(sample)
+    if len(kinds) <= 0.5 * len(sample) and not (len(kinds) > 10 and any(" " in text for text in kinds)):
+        return column
+    if all(re.fullmatch("[ACGTU]+", text.upper()) for text in kinds):
+        return Column(column.name, SEQUENCES)
+    parsed = sum(has_smiles_shape(text) and bool(canonical(text)[0]) for text in kinds)
+    return Column(column.name, MOLECULES if parsed > 0.5 * len(kinds) else TEXT)
 
 
 def string_kind(name: str, sample: list[str]) -> str:
@@ -95,7 +122,7 @@ def string_kind(name: str, sample: list[str]) -> str:
 
 
 def _numbers_identify(name: str, cells: Cells, values: Array, leading: bool) -> bool:
-    words, keyed = _words(name), is_key_name(name)
+    words, keyed = name_words(name), is_key_name(name)
     suspect = keyed or words[-1] in _NAMING_WORDS or words == ["index"]
     if not (suspect or leading) or len(values) < 5 or (values != np.round(values)).any():
         return False
@@ -114,15 +141,15 @@ def _kind_of_words(name: str, levels: list[str], sample: list[str], rows: int) -
         if any(words <= allowed for allowed in _BOOLEAN_WORDS) and {TRUTH[word] for word in words} == {0, 1}:
             return BOOLEAN
         signs = {level.strip("'") for level in levels}
-        if signs <= _SIGNS and ("=" in signs or {"relation", "qualifier", "operator"}.intersection(_words(name))):
+        if signs <= _SIGNS and ("=" in signs or {"relation", "qualifier", "operator"}.intersection(name_words(name))):
             return RELATION
     unique = rows >= 5 and len(levels) >= 0.9 * rows
     if is_key_name(name) and (unique or len(levels) > max(20, 0.05 * rows)):
         return IDENTIFIER
-    if unique and _words(name)[-1] in _NAMING_WORDS:
+    if unique and name_words(name)[-1] in _NAMING_WORDS:
         return IDENTIFIER
-    # Chinese, Japanese and Thai put no spaces between words.
-    lengths = [len(text.split()) + len(re.findall(r"[\u0e00-\u0e7f\u3040-\u9fff]", text)) / 2 for text in sample]
-    if np.mean(lengths) >= 3.5 and len(levels) > min(100, 0.3 * rows):
+    if (unique or len(levels) > max(20, min(100, 0.3 * rows))) and why_not_numbers(sample):
+        return UNREADABLE
+    if is_prose(levels, sample, rows):
         return TEXT
     return IDENTIFIER if unique else CATEGORY

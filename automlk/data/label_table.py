@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from automlk.data.cells import each, name_key
+from automlk.data.cells import each, name_key, text_at
 from automlk.data.formats import Expected, open_file
 from automlk.data.formats.text import uncompressed
 from automlk.data.records import Notify
-from automlk.data.sources import Table, find_column
+from automlk.data.sources import Chunk, Table, find_column
 from automlk.data.wording import quoted, shown
 from automlk.errors import InputError
 from automlk.numerics.products import Array
@@ -18,9 +18,18 @@ _ENDINGS = (".labels.csv", ".labels.tsv", "_labels.csv", "_labels.tsv", ".labels
 
 
 def with_labels(
-    table: Table, path: Path, labels: Path | None, target: str | None, groups: str | None, notify: Notify
+    table: Table,
+    path: Path,
+    labels: Path | None,
+    target: str | None,
+    groups: str | None,
+    notify: Notify,
+    lenient: bool = False,
 ) -> Table:
-    """The table with its target and groups, joined by the rows' names from a label table if they are not in it."""
+    """The table with its target and groups, joined by the rows' names from a label table if they are not in it.
+
+    If `lenient`, the names are those of training, and the label table may lack the groups, or a header.
+    """
     if labels is None:
         own = target and (name_key(target) in map(name_key, table.names) or target.isdecimal() or target == "last")
         if table.identifier is None or (own and "sequence" not in table.types):
@@ -34,18 +43,30 @@ def with_labels(
             return table
     if table.identifier is None:
         raise InputError(f"--labels goes with a FASTA, SMILES or SDF file, and {path} is not one. Use --target alone.")
-    source = open_file(labels, Expected([name for name in (target, groups) if name], header=False), notify)
+    rows = table.whole()
+    names = each(rows.columns[table.names.index(table.identifier)])
+    wanted = [name for name in (target, groups) if name]
+    source = open_file(labels, Expected(wanted, header=not _starts_with_one_of(names, labels)), notify)
     if not isinstance(source, Table) or len(source.names) < 2:
         raise InputError(f"{labels} should be a table with a column of names from {path} and a column of labels.")
     notify(f"Taking the labels from {labels}.")
-    return _joined(table, table.identifier, source, target, groups)
+    if lenient:
+        target = target if source.named or len(source.names) > 2 else None
+        groups = groups if groups in source.names else None
+    return _joined(table, rows, names, source, target, groups)
 
 
-def _joined(table: Table, identifier: str, source: Table, target: str | None, groups: str | None) -> Table:
-    rows, labels = table.whole(), source.whole()
+def _starts_with_one_of(names: Array, path: Path) -> bool:
+    """Whether the first row of a label table, taken to have no header, is that of a record."""
+    source = open_file(path, Expected(header=False), lambda notice: None)
+    first = next(source.chunks, None) if isinstance(source, Table) and not source.named else None
+    return first is not None and not set(names).isdisjoint(text_at(cells, 0) for cells in first.columns)
+
+
+def _joined(table: Table, rows: Chunk, names: Array, source: Table, target: str | None, groups: str | None) -> Table:
+    labels = source.whole()
     for position, fault in labels.faults.items():
         raise InputError(f"On {source.unit} {labels.places[position]} of {source.origin}, {fault}. Mend it.")
-    names = each(rows.columns[table.names.index(identifier)])
     known = set(names) - {""}
     keys = max((each(cells) for cells in labels.columns), key=lambda texts: len(known.intersection(texts)))
     if not known.intersection(keys):

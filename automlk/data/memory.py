@@ -11,7 +11,7 @@ import pyarrow as pa
 from scipy import sparse
 
 from automlk.data import limits
-from automlk.data.cells import Cells, as_text, text_cells
+from automlk.data.cells import Cells, as_text, is_molecule, text_cells
 from automlk.data.records import Notify
 from automlk.data.schema import CATEGORY, numbered
 from automlk.data.sources import Chunk, Matrix, Table, chunk_rows, unique_names
@@ -62,6 +62,11 @@ def matrix_table(matrix: Matrix, notify: Notify) -> Table:
     return frame_table(pd.DataFrame(data.reshape(shape), copy=False), notify, matrix.origin)
 
 
+def is_written(item: Any) -> bool:
+    """Whether it is a string, or is read as one."""
+    return isinstance(item, str) or is_molecule(item)
+
+
 def from_memory(source: Any, notify: Notify) -> Table | Matrix:
     if isinstance(source, pd.Series):
         source = source.to_frame()
@@ -73,7 +78,7 @@ def from_memory(source: Any, notify: Notify) -> Table | Matrix:
         return frame_table(pd.DataFrame(list(source)), notify)
     # As objects, because NumPy would pad every string to the length of the longest.
     array = np.asarray(source, object if isinstance(source, list | tuple) else None)
-    if array.ndim == 1 and (array.dtype.kind in "US" or any(isinstance(item, str) for item in array)):
+    if array.ndim == 1 and (array.dtype.kind in "US" or any(map(is_written, array))):
         array = array[:, None]
     elif array.ndim not in (2, 3):
         raise InputError(

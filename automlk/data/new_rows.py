@@ -128,6 +128,7 @@ def _table_pieces(schema: Schema, table: Table, notify: Notify, labels: Cells | 
     columns, target_decimal = _in_this_notation(match, table, first, target)
     # From Python every notice is a warning, and new categories are routine there, as in cross-validation.
     told = {column.name for column in columns if column.levels and table.origin == ORIGIN}
+    remarked = set()
     for chunk in chain([first], table.chunks):
         values = {column.name: read_column(column, chunk.columns[match.places[column.name]]) for column in columns}
         problems = dict(chunk.faults)
@@ -137,6 +138,9 @@ def _table_pieces(schema: Schema, table: Table, notify: Notify, labels: Cells | 
             if column.name not in told and (oddity := _oddity(column, values[column.name], problems, chunk, table)):
                 told.add(column.name)
                 notify(oddity)
+            if column.name not in remarked and (remark := values[column.name].remark):
+                remarked.add(column.name)
+                notify(remark)
         usable = np.delete(np.arange(len(chunk)), list(problems))
         views = {part.view: build_view(part, values, usable, schema.named) for part in match.inputs}
         identifiers = {table.names[place]: each(chunk.columns[place]) for place in match.identifiers}

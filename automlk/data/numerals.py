@@ -1,9 +1,9 @@
-"""Numbers as people write them: 1,234.5 and 1.234,5, (12), 40%, 5 mg, >10000."""
+"""Numbers as people write them: 1,234.5 and 1.234,5, (12), 40%, 5 mg, >10000, 90+."""
 
 import math
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Final, NamedTuple
@@ -13,16 +13,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from automlk.data.cells import Cells, distinct, has_no_value, holds_text
+from automlk.data.scales import FACTORS, Span, factors_by_span, factors_by_vote
 from automlk.numerics.products import Array
 
 #: The square of anything larger overflows, so it counts as infinite.
 LARGEST: Final = 1e150
 
-_TYPOGRAPHY: Final = str.maketrans("−–－＋．，％＜＞’\u2009", "---+.,%<>' ")
+_CURRENCIES: Final = "$€£¥"
+_TYPOGRAPHY: Final = str.maketrans("−–－＋．，％＜＞’\u2009µμ", "---+.,%<>' uu")
 _WRITTEN: Final = re.compile(
-    r"(?:(?P<bound>[<>]=?|[≤≥])|[~≈=])? ?(?P<open>\()?(?P<sign>[+-])?(?:[$€£¥] ?(?P<late_sign>-)?)?"
-    r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?)(?P<exponent>[eE][+-]?\d+)?(?P<close>[)-])?"
-    r" ?(?:[$€£¥]|(?P<unit>%|°?[A-Za-zµμÅΩ]{1,6}(?:/[A-Za-zµμ]{1,4})?))?"
+    r"(?:(?P<bound>[<>]=?|[≤≥])|[~≈=])? ?(?P<open>\()?(?P<sign>[+-])?(?:(?P<currency>[$€£¥]) ?(?P<late_sign>-)?)?"
+    r"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?\.?)(?P<exponent>[eE][+-]?\d+)?(?P<close>[)-])?(?P<or_more>\+)?"
+    r" ?(?:(?P<late_currency>[$€£¥])|(?P<unit>[%‰]|°?[A-Za-zÅΩ]{1,6}(?:/[A-Za-z]{1,4})?))?"
 )
 _DIGITS: Final = {
     ".": re.compile(r"(\d*|[1-9]\d{0,2}(?:[, ']\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.(\d*))?"),
@@ -37,6 +39,7 @@ class Written(NamedTuple):
     unit: str = ""
     #: Whether it is a bound, such as >10000.
     censored: bool = False
+    currency: str = ""
 
     def value(self, decimal: str) -> float:
         """NaN for a number like 1,234 where the decimal mark is unknown."""
@@ -58,13 +61,13 @@ def parse_number(text: str) -> Written | None:
     if bool(match["open"]) != (match["close"] == ")"):
         return None
     sign = "-" if "-" in (match["sign"], match["late_sign"]) or match["close"] else ""
-    percent = match["unit"] == "%"
     values = {}
     for mark, pattern in _DIGITS.items():
         if parts := pattern.fullmatch(match["digits"]):
             whole = "".join(filter(str.isdecimal, parts[1]))
-            values[mark] = float(f"{sign}0{whole}.{parts[2] or 0}{match['exponent'] or ''}") / (100 if percent else 1)
-    return Written(values, "" if percent else match["unit"] or "", bool(match["bound"])) if values else None
+            values[mark] = float(f"{sign}0{whole}.{parts[2] or 0}{match['exponent'] or ''}")
+    censored, currency = bool(match["bound"] or match["or_more"]), match["currency"] or match["late_currency"] or ""
+    return Written(values, match["unit"] or "", censored, currency) if values else None
 
 
 def plain_numbers(cells: Cells) -> Array | None:
@@ -85,35 +88,90 @@ class Numbers:
     #: Neither missing nor a finite number; this includes the next two.
     unreadable: Array
     infinite: Array
-    #: Such as 1,234 where the decimal mark is unknown.
+    #: Such as 1,234 where the decimal mark is unknown, or 0.8 among percentages.
     ambiguous: Array
     censored: Array
+    #: What each was multiplied by to bring it into the unit, as 0.8 is by 100 to give 80%; NaN if that is in doubt.
+    factors: Array
+    #: With the currency sign in front, if there is one.
     unit: str = ""
 
 
-def read_numbers(cells: Cells, decimal: str = ".", unit: str | None = None) -> Numbers:
-    """Numbers may be followed by `unit`; None stands for the one that most of them have."""
+def read_numbers(cells: Cells, decimal: str = ".", unit: str | None = None, span: Span = ()) -> Numbers:
+    """Numbers may be written with `unit`; None stands for the column's own. `span` is that of the training values."""
     values = None if decimal == "," and holds_text(cells) else plain_numbers(cells)
-    words = ambiguous = censored = np.zeros(len(cells), bool)
+    words = ambiguous = censored = marked = np.zeros(len(cells), bool)
     if values is None:
         texts, codes = distinct(cells)
         parsed = [parse_number(text) for text in texts]
-        if unit is None:
-            units: Counter[str] = Counter()
-            for number, count in zip(parsed, np.bincount(codes), strict=True):
-                if number:
-                    units[number.unit] += count
-            unit = max(units, key=units.__getitem__, default="")
-        parsed = [number if number and number.unit in ("", unit) else None for number in parsed]
+        unit = _usual_unit(parsed, np.bincount(codes)) if unit is None else unit
+        parsed = [number if number and _is_in(number, unit) else None for number in parsed]
         values = np.array([number.value(decimal) if number else math.nan for number in parsed])[codes]
-        words = np.array([not (number or has_no_value(text)) for number, text in zip(parsed, texts, strict=True)])[
-            codes
-        ]
-        ambiguous = np.array([number is not None for number in parsed])[codes] & np.isnan(values)
-        censored = np.array([bool(number and number.censored) for number in parsed])[codes]
+        is_number = np.array([number is not None for number in parsed], bool)[codes]
+        words = ~is_number & ~np.array([has_no_value(text) for text in texts], bool)[codes]
+        ambiguous = is_number & np.isnan(values)
+        censored = np.array([bool(number and number.censored) for number in parsed], bool)[codes]
+        marked = np.array([bool(number and number.unit) for number in parsed], bool)[codes]
     infinite = np.abs(values) > LARGEST
-    values = np.where(infinite, np.nan, values)
-    return Numbers(values, words | ambiguous | infinite, infinite, ambiguous, censored & ~np.isnan(values), unit or "")
+    values, factors = np.where(infinite, np.nan, values), np.ones(len(cells))
+    if scale := scale_of(unit or ""):
+        bare = ~marked & (np.abs(values) > 0)
+        factors[bare] = (
+            factors_by_span(values[bare], scale, span) if span else factors_by_vote(values[bare], scale, values[marked])
+        )
+        scaled = factors != 1
+        values[scaled] = [rescaled(*pair) for pair in zip(values[scaled], factors[scaled], strict=True)]
+        ambiguous = ambiguous | np.isnan(factors)
+    censored = censored & ~np.isnan(values)
+    return Numbers(values, words | ambiguous | infinite, infinite, ambiguous, censored, factors, unit or "")
+
+
+def scale_of(unit: str) -> str:
+    """The unit without its currency sign if it is a factor, such as % or k, or else ""."""
+    return scale if (scale := unit.lstrip(_CURRENCIES)) in FACTORS else ""
+
+
+def rescaled(value: float, factor: float) -> float:
+    """The product without its rounding error, so that 0.07 gives exactly 7%."""
+    return float(f"{value * factor:.15g}")
+
+
+def _usual_unit(parsed: Sequence[Written | None], counts: Array) -> str:
+    """Letters must follow most of the numbers, since 3a is a code. A percent or currency sign needs no majority."""
+    units: Counter[str] = Counter()
+    currencies: Counter[str] = Counter()
+    for number, count in zip(parsed, counts, strict=True):
+        if number:
+            units[number.unit] += count
+            currencies[number.currency] += count
+    del currencies[""]
+    unit = max(units, key=units.__getitem__, default="") or ("%" if "%" in units else "")
+    return max(currencies, key=currencies.__getitem__, default="") + unit
+
+
+def _is_in(number: Written, unit: str) -> bool:
+    return number.unit in ("", unit.lstrip(_CURRENCIES)) and (not unit or unit.startswith(number.currency))
+
+
+def may_mark_thousands(cells: Cells, values: Array) -> bool:
+    """Whether a column such as 850, 1.200, 12.450 makes more sense if its points are not decimal points."""
+    if not holds_text(cells) or not _matches(cells[:2000], r"^[1-9]\d{0,2}\.\d\d0$").true_count:
+        return False
+    pointed, whole = (
+        _matches(cells, pattern).fill_null(False).to_numpy(zero_copy_only=False)
+        for pattern in (r"^[1-9]\d{0,2}\.\d{3}$", r"^\d{1,3}$")
+    )
+    alone = (pointed | whole | np.isnan(values)).all()
+    return bool(alone and whole.any() and np.median(values[whole]) > 5 * np.median(values[pointed]))
+
+
+def notation(cells: Cells, decimal: str) -> str:
+    """What a reader should know of how the marks in these numbers were taken."""
+    if decimal != "," or not holds_text(cells):
+        return ""
+    if _matches(cells, r",\d").true_count:
+        return "decimal comma"
+    return "points mark thousands" if _matches(cells, r"\d\.\d{3}\b").true_count else ""
 
 
 def are_numbers(cells: Cells, numbers: Numbers) -> bool:

@@ -43,6 +43,16 @@ class Labelled:
 
 
 @dataclass(frozen=True, eq=False)
+class Grouping:
+    """What the training rows were grouped by."""
+
+    #: None for scaffolds.
+    column: str | None
+    #: The column's different cells.
+    values: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True, eq=False)
 class Training:
     train: Labelled
     #: The labelled validation or test part of a challenge folder.
@@ -50,6 +60,7 @@ class Training:
     schema: "Schema"
     #: Short lines that say how each column was read, and why this is the task.
     reading: list[str]
+    grouping: Grouping | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -40,6 +40,11 @@ def numbered(count: int) -> tuple[str, ...]:
     return tuple(f"column {place + 1}" for place in range(count))
 
 
+def length_span(kind: str, strings: Any) -> tuple[float, ...]:
+    lengths = [len(text) for text in strings if len(text)] if kind == SEQUENCES else []
+    return (min(lengths), max(lengths)) if lengths else ()
+
+
 @dataclass(frozen=True)
 class Column:
     """How to read the cells of one column."""
@@ -48,7 +53,7 @@ class Column:
     type: str = NUMBER
     #: Settles whether 1,234 and 1.234 are about one or about a thousand; "" if nothing does.
     decimal: str = "."
-    #: What follows the numbers, such as "mg".
+    #: What the numbers are written with, such as "mg", "%" or "$".
     unit: str = ""
     #: Settles whether 01/02/2024 is in February ("day" first) or January ("month"); "" if nothing does.
     date_order: str = ""
@@ -56,6 +61,8 @@ class Column:
     levels: tuple[str, ...] = ()
     #: Whether cells that cannot be read count as missing, as some did in training.
     lenient: bool = False
+    #: The least and the greatest in training: the lengths of sequences, or the sizes of numbers in a unit such as %.
+    span: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -75,7 +82,7 @@ class Input:
             types = {str(key): NUMBER if dtype.kind in "biuf" else CATEGORY for key, dtype in view.data.dtypes.items()}
             return cls(name, TABLE, tuple(Column(*pair) for pair in types.items()))
         if view.kind in STRING_KINDS:
-            return cls(name, view.kind, (Column(name, view.kind),))
+            return cls(name, view.kind, (Column(name, view.kind, span=length_span(view.kind, view.data)),))
         if view.kind in MATRIX_KINDS:
             columns = tuple(Column(str(column)) for column in view.columns or ())
             return cls(name, view.kind, columns, tuple(int(size) for size in view.data.shape[1:]))
@@ -97,6 +104,9 @@ class Schema:
     identifiers: tuple[str, ...] = ()
     #: The number of the first column in libsvm files.
     first_index: int = 1
+    #: As for a column, so that the targets of a test file are read on the same scale.
+    target_unit: str = ""
+    target_span: tuple[float, ...] = ()
 
     @classmethod
     def of(cls, examples: Examples, classes: Sequence[Any] = ()) -> Self:
@@ -146,14 +156,17 @@ def _with_lists(value: Any) -> Any:
 _ITEM_TYPES: Final = {
     tuple[str, ...]: str,
     tuple[int, ...]: int,
+    tuple[float, ...]: int | float,
     tuple[Any, ...]: str | int | float,
 }
+# A saved model may lack these.
+_OPTIONAL: Final = ("span", "target_unit", "target_span")
 
 
 def _checked(record: Any, saved: Mapping[str, Any], **built: Any) -> Any:
     """A dataclass from JSON values of the declared types, and from fields that are already built."""
     for field in fields(record):
-        if field.name in built:
+        if field.name in built or (field.name in _OPTIONAL and field.name not in saved):
             continue
         value, item_type = saved[field.name], _ITEM_TYPES.get(field.type)  # type: ignore[arg-type]
         expected: Any = list if item_type else field.type
@@ -168,6 +181,9 @@ def _check_sense(schema: Schema) -> None:
         raise ValueError("the task or its classes")
     if not schema.inputs or any(c.type not in (NUMBER, BOOLEAN, DATE, CATEGORY, *STRING_KINDS) for c in schema.columns):
         raise ValueError("the types of the columns")
+    for span in (schema.target_span, *(column.span for column in schema.columns)):
+        if span and not (len(span) == 2 and 0 < span[0] <= span[1]):
+            raise ValueError("the span of a column")
     for part in schema.inputs:
         if part.kind in MATRIX_KINDS:
             fits = len(part.shape) == 1 + (part.kind == IMAGES) and min(part.shape) > 0

@@ -7,16 +7,19 @@ import numpy as np
 import pyarrow as pa
 
 from automlk.data import limits
+from automlk.data.groups import report_shared_groups
 from automlk.data.label_table import with_labels
 from automlk.data.new_rows import open_for, read_pieces
-from automlk.data.records import Labelled, Notify
+from automlk.data.records import Labelled, Notify, Training
 from automlk.data.schema import Schema
 from automlk.data.sources import EMPTY_ROW, Matrix, Table
-from automlk.data.targets import known_classes, regression_values
+from automlk.data.targets import column_for_scoring, known_classes, regression_values
 from automlk.data.unusable import Unusable
 from automlk.errors import InputError
 from automlk.numerics.products import Array
 from automlk.plugin.examples import NOVELTY, REGRESSION, stack_rows
+
+_OTHER_LABELS = "Write the targets as in the training data, or remove those rows."
 
 
 def row_names(identifiers: Array | None, places: Array, unit: str) -> Array:
@@ -24,15 +27,18 @@ def row_names(identifiers: Array | None, places: Array, unit: str) -> Array:
     return np.array([name[:100] or f"{unit} {place}" for name, place in zip(given, places.tolist(), strict=True)])
 
 
-def from_file(path: Path, schema: Schema, notify: Notify) -> Labelled:
+def from_file(path: Path, schema: Schema, notify: Notify, training: Training | None) -> Labelled:
     source = open_for(schema, path, notify, labelled=True)
+    groups = training.grouping.column if training and training.grouping else None
+    if groups:
+        schema = replace(schema, identifiers=(*schema.identifiers, groups))
     if isinstance(source, Table):
         target = schema.target and schema.target.removeprefix("column ")
-        source = with_labels(source, path, None, target, None, notify)
-    return labelled_rows(source, schema, notify)
+        source = with_labels(source, path, None, target, groups, notify, lenient=True)
+    return labelled_rows(source, schema, notify, training)
 
 
-def labelled_rows(source: Table | Matrix, schema: Schema, notify: Notify) -> Labelled:
+def labelled_rows(source: Table | Matrix, schema: Schema, notify: Notify, training: Training | None = None) -> Labelled:
     if schema.task == NOVELTY and not schema.classes:
         raise InputError(f"To score on {source.origin}, the training data needs labels too. Name them with --target.")
     pieces, columns, total = [], [], 0
@@ -55,10 +61,11 @@ def labelled_rows(source: Table | Matrix, schema: Schema, notify: Notify) -> Lab
     unusable.check(total)
     labels = replace(columns[0], cells=pa.concat_arrays([column.cells for column in columns]).filter(usable))
     if schema.task == REGRESSION:
-        y, problems = regression_values(labels, None, places[usable], source.unit, notify)
+        y, problems = regression_values(labels, column_for_scoring(labels, schema), places[usable], source.unit, notify)
     else:
         y, problems = known_classes(labels, schema)
     rows = unusable.leave_out(places[usable], problems)
+    unusable.check(total, _OTHER_LABELS if len(problems) > len(unusable.reasons) / 2 else "")
     unusable.report(total, notify)
     first = pieces[0].block.examples
     views = {
@@ -67,4 +74,8 @@ def labelled_rows(source: Table | Matrix, schema: Schema, notify: Notify) -> Lab
     }
     identifiers = stack_rows([piece.block.identifiers for piece in pieces])
     names = row_names(identifiers.iloc[:, 0].to_numpy() if identifiers.shape[1] else None, places, source.unit)
-    return Labelled(replace(first, views=views, y=y)[rows], names[usable][rows])
+    examples = replace(first, views=views, y=y)[rows]
+    if training and training.grouping:
+        kept = identifiers[usable].iloc[rows]
+        report_shared_groups(training.grouping, training.train.examples, examples, kept, source.origin, notify)
+    return Labelled(examples, names[usable][rows])

@@ -10,8 +10,10 @@ import pandas as pd
 
 from automlk.data import limits
 from automlk.data.cells import Cells, distinct, has_no_value, is_missing, speller, text_at, usual_spellings, value_key
-from automlk.data.columns import Values, read_column
-from automlk.data.numerals import Numbers, are_numbers, parse_number, read_numbers
+from automlk.data.columns import Values, number_span, read_column
+from automlk.data.guessing import sample_of
+from automlk.data.measurements import why_not_numbers
+from automlk.data.numerals import Numbers, are_numbers, parse_number, read_numbers, scale_of
 from automlk.data.records import Notify
 from automlk.data.schema import Column, Schema
 from automlk.data.unusable import NO_LABEL, Unusable
@@ -22,9 +24,12 @@ from automlk.plugin.examples import CLASSIFICATION, NOVELTY, REGRESSION
 
 _POSITIVE: Final = frozenset(
     {"+", "yes", "y", "true", "t", "active", "positive", "pos", "case", "hit", "present", "spam", "toxic", "malignant"}
+    | {"ja", "oui", "si", "sí", "sì", "sim", "wahr", "vrai", "waar", "verdadero", "verdadeiro", "vero"}
+    | {"positiv", "positif", "positivo", "aktiv"}
 )
 _NEGATIVE: Final = frozenset(
     {"-", "no", "false", "inactive", "negative", "neg", "control", "absent", "none", "normal", "healthy", "benign"}
+    | {"nein", "nee", "nej", "nei", "non", "não", "nao", "falsch", "faux", "falso"}
 )
 #: Stands for the novel class where it has no single label of its own.
 _NOVEL: Final = "novel"
@@ -55,6 +60,9 @@ class Target:
     rows: Array
     y: Array | None
     classes: tuple[Any, ...] = ()
+    #: For regression, as in a Column.
+    unit: str = ""
+    span: tuple[float, ...] = ()
 
 
 def read_target(
@@ -69,6 +77,8 @@ def read_target(
     guess, reason = _guess_task(labels, numbers if numeric else None)
     other = CLASSIFICATION if guess == REGRESSION else REGRESSION
     why = "as asked" if task else f"because {labels.name} {reason} (--task {other} overrides this)"
+    if not numeric and (task == REGRESSION or not (task or labels.nominal)):
+        _refuse_measurements(labels, always=bool(task))
     task = task or guess
     if task == REGRESSION:
         if not np.isfinite(numbers.values).any() and not numbers.ambiguous.any() and numbers.unreadable.any():
@@ -77,11 +87,15 @@ def read_target(
                 f"Regression needs numbers, but {labels.name} holds {example}. "
                 "Choose another --target, or --task classification."
             )
-        y, problems = regression_values(labels, numbers.unit, places, unusable.unit, notify)
+        column = Column(labels.name, decimal=labels.decimal, unit=numbers.unit)
+        y, problems = regression_values(labels, column, places, unusable.unit, notify)
         rows = unusable.leave_out(places, problems)
+        if len(problems) > len(unusable.reasons) / 2:
+            unusable.check(total, _way_out(labels, numbers))
         unusable.report(total, notify)
         _check_spread(labels.name, y[rows], notify)
-        return Target(task, f"task: regression, {why}", rows, y[rows])
+        summary = f"task: regression, {why}" + (f"; {labels.name} is in {numbers.unit}" if numbers.unit else "")
+        return Target(task, summary, rows, y[rows], unit=numbers.unit, span=number_span(numbers.unit, y[rows]))
     found, codes = _found_classes(labels, numeric, notify)
     problems = dict.fromkeys(np.flatnonzero(codes < 0).tolist(), NO_LABEL)
     counts = np.bincount(codes[codes >= 0], minlength=len(found))
@@ -95,7 +109,7 @@ def read_target(
     unusable.report(total, notify)
     sizes = {code: int(count) for code, count in enumerate(counts) if count}
     if task == NOVELTY:
-        return _novelty_target(found, sizes, rows, codes[rows])
+        return _novelty_target(found, sizes, rows, codes[rows], notify)
     _check_class_sizes(labels, {found[code]: size for code, size in sizes.items()})
     order = _class_order(found, list(sizes))
     number_of = np.zeros(len(found), int)
@@ -103,6 +117,23 @@ def read_target(
     shares = listing([f"{shown(found[code])} ({sizes[code]:,})" for code in order], 10)
     classes = tuple(found[code] for code in order)
     return Target(task, f"task: classification, {why}; classes {shares}", rows, number_of[codes[rows]], classes)
+
+
+def _refuse_measurements(labels: Labels, always: bool) -> None:
+    """A few values such as 1/2 or 10-20 may well be classes, but not a great many."""
+    sample = sample_of(labels.cells)
+    if (always or len(set(sample)) > max(10, 0.25 * len(sample))) and (why := why_not_numbers(sample)):
+        raise InputError(f"The target {labels.name} {why}. If these are classes, use --task classification.")
+
+
+def _way_out(labels: Labels, numbers: Numbers) -> str:
+    """For a regression in which too many rows have no number."""
+    if not numbers.unreadable.any():
+        return f"Most rows have no {labels.name}. Check --target, or remove those rows."
+    return (
+        f"{labels.name} mixes numbers with other cells. Where a word stands for a result beyond a limit, write the "
+        f"limit, as in >{np.nanmax(numbers.values):g}. Or give a column of classes instead, or remove those rows."
+    )
 
 
 def _guess_task(labels: Labels, numbers: Numbers | None) -> tuple[str, str]:
@@ -118,6 +149,8 @@ def _guess_task(labels: Labels, numbers: Numbers | None) -> tuple[str, str]:
         return CLASSIFICATION, "has two values"
     if (values != np.round(values)).any():
         return REGRESSION, "holds numbers that are not whole"
+    if scale_of(numbers.unit) == "%":
+        return REGRESSION, "holds percentages"
     if numbers.censored.any():
         return REGRESSION, "holds measurements, some of them censored"
     few = len(values) <= 10 and counts.sum() >= 3 * len(values) and not _tails_off(counts)
@@ -135,13 +168,21 @@ def _tails_off(counts: Array) -> bool:
     return bool(len(counts) > 5 and counts.max() > 5 * counts.min() and (rises < 1.2).all())
 
 
+def column_for_scoring(labels: Labels, schema: Schema) -> Column:
+    """How to read a test file's targets: in training's unit, or if that had none, in their own unless that is %."""
+    own = read_numbers(labels.cells, labels.decimal).unit
+    unit = schema.target_unit or ("" if own == "%" else own)
+    return Column(labels.name, decimal=labels.decimal, unit=unit, span=schema.target_span)
+
+
 def regression_values(
-    labels: Labels, unit: str | None, places: Array, place_unit: str, notify: Notify
+    labels: Labels, column: Column, places: Array, place_unit: str, notify: Notify
 ) -> tuple[Array, dict[int, str]]:
     """The targets, and by position why a row has none."""
-    unit = read_numbers(labels.cells, labels.decimal).unit if unit is None else unit
-    values = read_column(Column(labels.name, decimal=labels.decimal, unit=unit), labels.cells)
+    values = read_column(column, labels.cells)
     refuse_ambiguous(values, places, place_unit)
+    if values.remark:
+        notify(values.remark)
     if values.censored:
         first = values.censored[0]
         notify(
@@ -157,7 +198,7 @@ def refuse_ambiguous(values: Values, places: Array, unit: str) -> None:
         row = values.ambiguous[0]
         raise InputError(
             f"On {unit} {places[row]}, {values.complaints[row]}, and the file does not settle which. "
-            "Write numbers like 1234.5 and dates like 2024-01-31."
+            "Write numbers like 1234.5, all in one way, and dates like 2024-01-31."
         )
 
 
@@ -165,8 +206,9 @@ def _check_spread(name: str, y: Array, notify: Notify) -> None:
     if y.min() == y.max():
         raise InputError(f"{name} is constant: every row has {y[0]:g}, so there is nothing to learn. Check --target.")
     if y.min() >= 0:
-        low, middle, high = np.quantile(y[y > 0], [0.02, 0.5, 0.98])
-        if high > 300 * low and y[y > 0].mean() > 2 * middle:
+        low, lower, middle, upper, high = np.quantile(y[y > 0], [0.02, 0.25, 0.5, 0.75, 0.98])
+        # A pile of values at an assay's limit hides the long tail, but not the wide middle.
+        if (high > 300 * low and y[y > 0].mean() > 2 * middle) or (high > 100 * low and upper > 8 * lower):
             notify(
                 f"{name} spans {np.log10(y.max() / y[y > 0].min()):.0f} orders of magnitude, so its largest values "
                 "will rule the fit and the score. Its logarithm (pIC50 rather than IC50) usually makes a better target."
@@ -225,10 +267,18 @@ def _class_order(found: Sequence[Any], codes: list[int]) -> list[int]:
     return order[::-1] if negated or first in _POSITIVE or second in _NEGATIVE else order
 
 
-def _novelty_target(found: Sequence[Any], sizes: Mapping[int, int], rows: Array, codes: Array) -> Target:
+def _novelty_target(
+    found: Sequence[Any], sizes: Mapping[int, int], rows: Array, codes: Array, notify: Notify
+) -> Target:
     usual = max(_class_order(found, list(sizes)), key=sizes.__getitem__)
     others = [found[code] for code in sizes if code != usual]
     classes = (found[usual], others[0] if len(others) == 1 else _NOVEL)
+    if novel := len(rows) - sizes[usual]:
+        notify(
+            f"The detector learns without labels, so it also trains on the {counted(novel, 'row')} "
+            f"({100 * novel / len(rows):.2g}%) that count as novel, and may take them for normal. "
+            f"To avoid that, train on the {shown(found[usual])} rows alone, and score a mixed file with --test."
+        )
     summary = f"task: novelty, as asked; {shown(found[usual])}, the commonest label, is normal and any other is novel"
     return Target(NOVELTY, summary, rows, (codes != usual).astype(int), classes)
 

@@ -9,17 +9,18 @@ import pandas as pd
 from scipy import sparse
 
 from automlk.data import features
-from automlk.data.cells import Cells, each, is_missing
-from automlk.data.columns import build_view, read_column, row_problems
+from automlk.data.cells import each
+from automlk.data.columns import build_view, read_column, row_problems, with_spans
 from automlk.data.formats import Expected, open_file
-from automlk.data.guessing import EMPTY, IDENTIFIER
+from automlk.data.groups import group_numbers, molecules_of, report_subjects
+from automlk.data.guessing import EMPTY, IDENTIFIER, as_objects
 from automlk.data.label_table import with_labels
 from automlk.data.leaks import leaking_columns
 from automlk.data.matrices import training_view
-from automlk.data.memory import as_cells, from_memory, matrix_table
+from automlk.data.memory import ORIGIN, as_cells, from_memory, matrix_table
 from automlk.data.molecules import scaffold_groups
 from automlk.data.numerals import decimal_marks
-from automlk.data.records import Labelled, Notify, Roles, Training
+from automlk.data.records import Grouping, Labelled, Notify, Roles, Training
 from automlk.data.schema import CATEGORY, TASKS, Input, Schema
 from automlk.data.scoring_rows import labelled_rows, row_names
 from automlk.data.sources import EMPTY_ROW, Matrix, Table, find_column
@@ -28,7 +29,7 @@ from automlk.data.unusable import Unusable
 from automlk.data.wording import counted, listing, option, quoted
 from automlk.errors import InputError, unknown_name
 from automlk.numerics.products import Array
-from automlk.plugin.examples import COUNTS, IMAGES, MOLECULES, NOVELTY, Examples, View
+from automlk.plugin.examples import COUNTS, IMAGES, NOVELTY, Examples, View
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,13 +75,15 @@ def from_objects(X: Any, y: Any, roles: Roles, notify: Notify, weights: Any, gro
     labels = None
     if y is not None:
         native = _one_for_each_row("y", y, count)
-        labels = Labels(name, as_cells(native), nominal=str(getattr(y, "dtype", "")) == "category", native=native)
+        cells = as_cells(native)
+        decimal = decimal_marks({name: cells}, "", {})[name]
+        labels = Labels(name, cells, decimal, str(getattr(y, "dtype", "")) == "category", native)
     if weights is not None:
         weights = _one_for_each_row("the weights", weights, count).astype(np.float64)
         if not (np.isfinite(weights).all() and (weights >= 0).all() and weights.any()):
             raise InputError("The weights must be finite and not negative, and they cannot all be zero.")
     if groups is not None:
-        groups = _group_numbers(as_cells(_one_for_each_row("the groups", groups, count)))
+        groups = group_numbers(as_cells(_one_for_each_row("the groups", groups, count)))
     return _train(source, roles, notify, _Given(labels, weights, groups))
 
 
@@ -89,12 +92,6 @@ def _one_for_each_row(what: str, values: Any, count: int) -> Array:
     if array.shape not in ((count,), (count, 1)):
         raise InputError(f"X has {counted(count, 'row')}, but {what} has the shape {array.shape}. Give one for each.")
     return array.ravel()
-
-
-def _group_numbers(cells: Cells) -> Array:
-    """A row with no group stands alone."""
-    codes = pd.factorize(each(cells, lambda text: None if is_missing(text) else text))[0]
-    return np.unique(np.where(codes < 0, -1 - np.arange(len(codes)), codes), return_inverse=True)[1]
 
 
 def _train(source: Table | Matrix, roles: Roles, notify: Notify, given: _Given) -> Training:
@@ -126,11 +123,15 @@ def _from_matrix(matrix: Matrix, roles: Roles, notify: Notify, given: _Given) ->
     )
     examples = _examples(dict(views), target, given)
     first_index = 1 if matrix.first_index is None else matrix.first_index
-    schema = Schema(target.task, target.classes, matrix.target, (Input.of(name, view),), first_index=first_index)
+    schema = _schema(target, matrix.target, (Input.of(name, view),), first_index=first_index)
     shape = view.data.shape[1:]
     what = f"image of {shape[0]}x{shape[1]}" if view.kind == IMAGES else f"number: {counted(shape[0], 'column')}"
     reading = [what + (", sparse" if view.kind == COUNTS else ""), target.summary]
     return Training(Labelled(examples, row_names(None, places[target.rows], matrix.unit)), None, schema, reading)
+
+
+def _schema(target: Target, name: str | None, inputs: tuple[Input, ...], **rest: Any) -> Schema:
+    return Schema(target.task, target.classes, name, inputs, target_unit=target.unit, target_span=target.span, **rest)
 
 
 def _examples(views: dict[str, View], target: Target, given: _Given) -> Examples:
@@ -183,6 +184,9 @@ def _from_table(table: Table, roles: Roles, notify: Notify, given: _Given) -> Tr
     # A separator at the end of every line makes no column.
     while columns[-1].type == EMPTY and columns[-1].name == f"column {len(columns)}":
         columns.pop()
+    if table.origin == ORIGIN and len(columns) == 1 and not table.types:
+        columns = [as_objects(columns[0], chunk.columns[0])]
+    features.report_doubts(columns, cells, notify)
     inputs = features.choose_inputs(table.origin, columns, roles.image)
     values = {column.name: read_column(column, cells[column.name]) for part in inputs for column in part.columns}
     problems: dict[int, str] = {}
@@ -196,36 +200,37 @@ def _from_table(table: Table, roles: Roles, notify: Notify, given: _Given) -> Tr
         nominal = table.types.get(target_name) == CATEGORY
         given = replace(given, labels=Labels(target_name, cells[target_name], marks[target_name], nominal))
     if groups_name:
-        given = replace(given, groups=_group_numbers(cells[groups_name]))
+        given = replace(given, groups=group_numbers(cells[groups_name]))
     given = given.take(rows)
     target = read_target(given.labels, roles.task, chunk.places[rows], unusable, total, notify)
     rows = rows[target.rows]
     examples = _examples({part.view: build_view(part, values, rows, False) for part in inputs}, target, given)
-    reading = features.describe(columns, inputs, values)
+    reading = features.describe(columns, inputs, values, cells)
+    grouping = None
     if roles.groups:
         examples = _grouped(examples, by_scaffold)
+        grouping = Grouping(groups_name, frozenset(each(cells[groups_name])[rows] if groups_name else ()))
         count = len(set(examples.groups.tolist()))  # type: ignore[union-attr]
         reading.append(f"held out together: rows of one {groups_name or 'scaffold'} ({counted(count, 'group')})")
 
-    features.report_identifiers(columns, table, notify)
+    leaks, others = leaking_columns(examples), [column for column in columns if column.type != features.TARGET]
+    subjects = report_subjects(others, cells, rows, examples, leaks, notify) if examples.groups is None else []
+    features.report_identifiers(columns, [table.identifier, *subjects], notify)
     _report_replicates(examples, notify)
-    _report_leaks(examples, target_name or "the target", notify)
+    _report_leaks([name for name in leaks if name not in subjects], target_name or "the target", notify)
     identifiers = [column.name for kind in (IDENTIFIER, features.GROUPS) for column in columns if column.type == kind]
     layout = tuple(column.name for column in columns)
-    schema = Schema(target.task, target.classes, target_name, inputs, layout, table.named, tuple(identifiers))
+    inputs = tuple(with_spans(part, values) for part in inputs)
+    schema = _schema(target, target_name, inputs, layout=layout, named=table.named, identifiers=tuple(identifiers))
     naming = next((each(cells[column.name])[rows] for column in columns if column.type == IDENTIFIER), None)
     train = Labelled(examples, row_names(naming, chunk.places[rows], table.unit))
-    return Training(train, None, schema, [*reading, target.summary])
-
-
-def _molecules(examples: Examples) -> Array | None:
-    return next((view.data for view in examples.views.values() if view.kind == MOLECULES), None)
+    return Training(train, None, schema, [*reading, target.summary], grouping)
 
 
 def _grouped(examples: Examples, by_scaffold: bool) -> Examples:
     groups = examples.groups
     if by_scaffold:
-        if (molecules := _molecules(examples)) is None:
+        if (molecules := molecules_of(examples)) is None:
             raise InputError("--groups scaffold needs molecules, and no column holds any. Name one with --smiles.")
         groups = scaffold_groups(molecules)
     if groups is None or groups.min() == groups.max():
@@ -234,7 +239,7 @@ def _grouped(examples: Examples, by_scaffold: bool) -> Examples:
 
 
 def _report_replicates(examples: Examples, notify: Notify) -> None:
-    molecules = _molecules(examples)
+    molecules = molecules_of(examples)
     if molecules is None or examples.y is None or len(examples.views) > 1:
         return
     labels = pd.Series(examples.y).groupby(molecules).agg(["size", "nunique"])
@@ -245,8 +250,8 @@ def _report_replicates(examples: Examples, notify: Notify) -> None:
         )
 
 
-def _report_leaks(examples: Examples, target: str, notify: Notify) -> None:
-    if leaks := leaking_columns(examples):
+def _report_leaks(leaks: list[str], target: str, notify: Notify) -> None:
+    if leaks:
         drops = " ".join(option("--drop", name) for name in leaks[:3])
         notify(
             f"Warning: {target} can almost be told from {'each of ' * (len(leaks) > 1)}{quoted(leaks, 3)} alone. "

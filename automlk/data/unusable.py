@@ -29,13 +29,16 @@ class Unusable:
         self.reasons |= {int(places[position]): problem for position, problem in problems.items()}
         return np.delete(np.arange(len(places)), np.fromiter(problems, int))
 
-    def check(self, rows: int) -> None:
-        """Refuse a source of which too much is unusable."""
+    def check(self, rows: int, explanation: str = "") -> None:
+        """Refuse a source of which too much is unusable. `explanation` is the cause and the way out, if known."""
         faulty = sum(reason != NO_LABEL for reason in self.reasons.values())
         if len(self.reasons) > _MOST_LEFT_OUT * rows or faulty > max(3, _MOST_FAULTY * rows):
+            lost = f"{len(self.reasons):,} of the {counted(rows, 'row')} of {self.origin} cannot be used"
+            if explanation:
+                raise InputError(f"{lost}: {self._listed(3)}. {explanation}")
             raise InputError(
-                f"{len(self.reasons):,} of the {counted(rows, 'row')} of {self.origin} cannot be used, so it was "
-                f"probably misread: {self._listed(3)}. Check the separator and the columns named, or remove those rows."
+                f"{lost}, so it was probably misread: {self._listed(3)}. "
+                "Check the separator and the columns named, or remove those rows."
             )
 
     def report(self, rows: int, notify: Notify) -> None:

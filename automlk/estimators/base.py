@@ -12,6 +12,8 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from automlk.data import Roles, Schema, group_copies, training_from_memory
+from automlk.data.advice import FOR_ESTIMATORS
+from automlk.data.memory import is_written
 from automlk.errors import InputError
 from automlk.estimators.parameters import SearchParameters, listed
 from automlk.estimators.precomputed import Precomputed, check_gram, with_places
@@ -52,7 +54,9 @@ class AutoKernel(SearchParameters):
         self.__dict__.pop("model_", None)  # A failed fit must not leave an earlier model in use.
         deadline, plan, cores, notices = self._deadline(), self._plan(self._task), self._cores(), _Notices()
         X, plugins = self._validated(X, fitting=True), listed(self.plugins)
-        training = training_from_memory(X, y, Roles(task=self._task), notices.warn, weights=weights, groups=groups)
+        training = training_from_memory(
+            X, y, Roles(task=self._task), notices.warn, weights=weights, groups=groups, advice=FOR_ESTIMATORS
+        )
         examples, copies = group_copies(training.train.examples)
         schema = training.schema
         if copies:
@@ -86,7 +90,7 @@ class AutoKernel(SearchParameters):
             return validate_data(self, X, reset=fitting, dtype=np.float64, **least)
         if not hasattr(X, "shape"):
             X = np.asarray(X, object)
-        if isinstance(X, pd.DataFrame | pd.Series) or _holds_strings(X):
+        if isinstance(X, pd.DataFrame | pd.Series) or holds_strings(X):
             if fitting:
                 validate_data(self, X if X.ndim == 2 else np.empty((0, 1)), skip_check_array=True)
             return X
@@ -115,9 +119,9 @@ class AutoKernel(SearchParameters):
         super().__setstate__(state)
 
 
-def _holds_strings(X: Any) -> bool:
+def holds_strings(X: Any) -> bool:
     return isinstance(X, np.ndarray) and (
-        X.dtype.kind in "UST" or (X.dtype.kind == "O" and any(isinstance(cell, str) for cell in X.flat))
+        X.dtype.kind in "UST" or (X.dtype.kind == "O" and any(map(is_written, X.flat)))
     )
 
 

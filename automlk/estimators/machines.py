@@ -9,7 +9,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, column_or_1d
 
 from automlk.errors import InputError
-from automlk.estimators.base import AutoKernel
+from automlk.estimators.base import AutoKernel, holds_strings
 from automlk.estimators.parameters import SearchParameters
 from automlk.evaluation.decision import INTERVAL_LEVEL
 from automlk.numerics.products import Array
@@ -26,7 +26,10 @@ def _with_shared_parameters(estimator: T) -> T:
 def _targets(y: Any, dtype: Any) -> Array:
     if y is None:
         raise InputError("fit requires y to be passed, but the target y is None.")
-    return check_array(column_or_1d(y, warn=True), dtype=dtype, ensure_2d=False, input_name="y")
+    y = column_or_1d(y, warn=True)
+    if dtype is not None and holds_strings(y):
+        return np.asarray(y)  # Such as "<5" or "80%", which are read as in a file.
+    return check_array(y, dtype=dtype, ensure_2d=False, input_name="y")
 
 
 @_with_shared_parameters

@@ -112,7 +112,9 @@ def _from_user(source: object, options: Options, notify: Notify) -> Training:
         labelled = read_training(Path(options.test), roles, lambda notice: None).schema
         notify(f"In {options.test}, the commonest label, {labelled.classes[0]!r}, is normal and any other is novel.")
         training = replace(training, schema=replace(training.schema, target=labelled.target, classes=labelled.classes))
-    return replace(training, test=read_test(Path(options.test), training.schema, notify)) if options.test else training
+    if not options.test:
+        return training
+    return replace(training, test=read_test(Path(options.test), training.schema, notify, training))
 
 
 def _read(source: object, roles: Roles, notify: Notify) -> Training:

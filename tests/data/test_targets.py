@@ -36,6 +36,7 @@ def test_a_stated_task_wins(reader):
     [
         (0, 1), (-1, 1), ("-1", "+1"), ("007", "010"), (2, 10, 33), ("no", "yes"), ("inactive", "active"), ("-", "+"),
         ("False", "True"), ("non-binder", "binder"), ("<=50K", ">50K"), ("<10", ">10"), ("high", "low", "none"),
+        ("nein", "ja"), ("non", "oui"), ("no", "sí"), ("não", "sim"), ("FALSCH", "WAHR"), ("faux", "vrai"),
     ],
 )  # fmt: skip
 def test_labels_stay_as_written_with_the_positive_second(reader, classes):
@@ -82,6 +83,8 @@ def test_a_target_over_orders_of_magnitude_draws_a_notice(reader):
     assert not reader.notices
     reader.train(table(np.logspace(-1, 4, 50)))
     assert "spans 5 orders of magnitude" in reader.said
+    reader.train(table(np.minimum(10_000, 10 ** np.random.default_rng(0).normal(3.4, 1, 200))))
+    assert len(reader.notices) == 2
 
 
 def test_bad_smiles_are_reported_and_never_read_as_a_molecule(reader, assay):
@@ -124,5 +127,6 @@ def test_a_test_file_uses_the_training_classes(reader):
 def test_novelty_needs_no_labels_and_calls_the_rarer_class_novel(reader):
     assert reader.train(table(range(9)), None, task="novelty").train.examples.y is None
     assert reader.train(table(["yes"] * 7 + ["no"]), task="novelty").train.examples.y.tolist() == [0] * 7 + [1]
+    assert "also trains on the 1 row (12%)" in reader.said
     clean = reader.train(table(["fine"] * 8), task="novelty").schema
     assert read_test(reader.write(table(["fine", "cracked", "fine"])), clean, print).examples.y.tolist() == [0, 1, 0]

@@ -145,6 +145,25 @@ def test_a_list_of_smiles_with_one_that_does_not_parse():
         assert list(model.predict(["CCC(C)C(=O)O", "C1CC", "Cc1ccncc1"])) == ["active", None, "inactive"]
 
 
+def test_rdkit_molecules_and_censored_targets():
+    from rdkit import Chem
+
+    smiles = list(assay()[0]["smiles"])
+    y = np.array([max(5.0, len(text) / 2) for text in smiles])
+    molecules = [Chem.MolFromSmiles(text) for text in smiles]
+    with pytest.warns(UserWarning, match="censored"):
+        model = AutoKernelRegressor(max_trials=1).fit(molecules, ["<5" if value == 5 else str(value) for value in y])
+    expected = AutoKernelRegressor(max_trials=1).fit(smiles, y).predict(smiles[:9])
+    np.testing.assert_allclose(model.predict(molecules[:9]), expected)
+
+
+def test_warnings_say_what_to_do_without_the_command():
+    X, y = wave(60)
+    table = pd.DataFrame(X, columns=["a", "b"]).assign(patient=np.arange(60) // 3)
+    with pytest.warns(UserWarning, match="--groups patient.*give it to fit as groups="):
+        AutoKernelRegressor(**KRR).fit(table, y)
+
+
 @pytest.mark.parametrize("labels", [("active", "inactive"), ("10", "2"), (False, True), (-1.0, 1.0)])
 def test_classes_are_sorted_whatever_they_are_called(labels):
     X, y = make_moons(60, noise=0.1, random_state=0)

@@ -103,7 +103,7 @@ def build_table(
 def _is_value(cell: str) -> bool:
     number = parse_number(cell)
     # A name such as "2theta" starts with a digit too.
-    return bool((number and (not number.unit or " " in cell)) or parse_date(cell))
+    return bool((number and (number.unit in ("", "%", "‰") or " " in cell)) or parse_date(cell))
 
 
 def _is_object(cell: str) -> bool:

@@ -1,6 +1,7 @@
 """Excel workbooks, new and old."""
 
 import io
+import re
 import warnings
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -11,6 +12,7 @@ from typing import Any
 from automlk.data import limits
 from automlk.data.cells import as_text
 from automlk.data.formats.layout import Expected, build_table, filled, take_head
+from automlk.data.numerals import rescaled
 from automlk.data.records import Notify
 from automlk.data.sources import Row, Table, no_rows
 from automlk.data.wording import shown
@@ -28,25 +30,32 @@ def read_xlsx(path: Path, expected: Expected, notify: Notify) -> Table:
         # Its warnings are about styles and extensions, which are not read.
         warnings.simplefilter("ignore")
         book = openpyxl.load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True)
+
+    def values(sheet: Any) -> Iterator[list[Any]]:
+        return ([_as_shown(cell.value, cell.number_format) for cell in row] for row in sheet.iter_rows())
+
     sheets = {}
     for sheet in book.worksheets:
         if sheet.sheet_state == "visible":
             # Some programs state a wrong size, which would cut rows off.
             sheet.reset_dimensions()
-            sheets[sheet.title] = partial(sheet.iter_rows, values_only=True)
+            sheets[sheet.title] = partial(values, sheet)
     return _best_table(path, sheets, expected, notify)
 
 
 def read_xls(path: Path, expected: Expected, notify: Notify) -> Table:
     import xlrd
 
-    book = xlrd.open_workbook(path, logfile=io.StringIO(), ragged_rows=True)
+    book = xlrd.open_workbook(path, logfile=io.StringIO(), ragged_rows=True, formatting_info=True)
 
     def value(cell: Any) -> Any:
         if cell.ctype == xlrd.XL_CELL_DATE:
             return xlrd.xldate_as_datetime(cell.value, book.datemode)
         if cell.ctype == xlrd.XL_CELL_BOOLEAN:
             return bool(cell.value)
+        if cell.ctype == xlrd.XL_CELL_NUMBER:
+            style = book.format_map.get(book.xf_list[cell.xf_index].format_key)
+            return _as_shown(cell.value, style and style.format_str)
         return "#N/A" if cell.ctype == xlrd.XL_CELL_ERROR else cell.value
 
     def values(sheet: Any) -> Iterator[list[Any]]:
@@ -54,6 +63,13 @@ def read_xls(path: Path, expected: Expected, notify: Notify) -> Table:
 
     sheets = {sheet.name: partial(values, sheet) for sheet in book.sheets() if not sheet.visibility}
     return _best_table(path, sheets, expected, notify)
+
+
+def _as_shown(value: Any, style: str | None) -> Any:
+    """A percent cell stores 0.8 and shows 80%. A sign in quotes or after a backslash is mere decoration."""
+    if style and "%" in style and type(value) in (int, float):
+        return _text(rescaled(value, 100 if "%" in re.sub(r'"[^"]*"|[\\_*].', "", style) else 1)) + "%"
+    return value
 
 
 def _text(value: Any) -> str:
