@@ -97,7 +97,7 @@ CHALLENGE = {
     "nova": [
         *_standard(
             AGNOSTIC,
-            "word-presence unit-length",
+            "unit-length",
             {
                 "linear": ("0.0491", "0.9878", "0.0440"),
                 "poly 2": ("0.0550", "0.9862", "0.0640"),

@@ -31,7 +31,8 @@ class Progress(RunListener):
             self._live.start()
 
     def notice(self, text: str) -> None:
-        self._console.print(Text.assemble(("Note: ", "yellow"), printable(text)))
+        label = "Warning: " if text.startswith("Warning: ") else "Note: "
+        self._console.print(Text.assemble((label, "yellow"), printable(text.removeprefix(label))))
 
     def started(self, heading: Heading) -> None:
         self._metric = METRICS[heading.metric]

@@ -5,7 +5,7 @@ import numpy as np
 from automlk.numerics.products import Array
 from automlk.plugin import CLASSIFICATION, Examples
 
-_FEWEST_OF_A_CLASS = 10
+_FEWEST_OF_A_CLASS = 50
 
 
 def subsample(examples: Examples, size: int, seed: int) -> Array:
@@ -25,9 +25,9 @@ def subsample(examples: Examples, size: int, seed: int) -> Array:
         position = np.where(sizes[group_of] > size / 10, position, position[first][group_of])
     classified = examples.task == CLASSIFICATION and examples.y is not None
     strata = examples.labels if classified else np.zeros(n, int)
-    chosen = []
+    chosen, fewest = [], max(2, min(_FEWEST_OF_A_CLASS, size // (10 * len(np.unique(strata)))))
     for stratum in np.unique(strata):
         rows = np.flatnonzero(strata == stratum)
-        count = max(round(len(rows) * size / n), _FEWEST_OF_A_CLASS)
+        count = max(round(len(rows) * size / n), fewest)
         chosen.append(rows[np.argsort(position[rows], kind="stable")[:count]])
     return np.sort(np.concatenate(chosen))

@@ -7,6 +7,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from itertools import repeat
@@ -14,6 +15,7 @@ from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 from automlk.numerics.disk_cache import disk_cache_folder, using_disk_cache
+from automlk.errors import AutomlkError
 from automlk.numerics.machine import cores, row_blocks
 
 T = TypeVar("T")
@@ -126,6 +128,11 @@ def _in_pool(calls: Iterable[tuple[Callable[[T], R], T]], workers: int) -> Itera
         while pending:
             yield pending[0].result()
             pending.popleft()
+    except BrokenExecutor as error:
+        stop_workers()
+        raise AutomlkError(
+            "A worker process died, perhaps for lack of memory. To go on, repeat the command with --jobs 1."
+        ) from error
     except BaseException:
         stop_workers()
         raise

@@ -261,6 +261,5 @@ def _nothing_fitted(trials: list[Trial]) -> AutomlkError:
         return InputError(str(failed[0].cause))
     causes = Counter(trial.cause for trial in failed)
     listed = "".join(f"\n  {count} × {cause}" for cause, count in causes.most_common(5))
-    return AutomlkError(
-        f"Every candidate failed, so there is no model. The causes:{listed}\nFor a plugin of your own, try: automlk plugins check"
-    )
+    hint = "For a plugin of your own, try: automlk plugins check"
+    return AutomlkError(f"Every candidate failed, so there is no model. The causes:{listed}\n{hint}")

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -121,6 +122,17 @@ def test_a_second_search_on_one_folder_is_refused_and_a_kill_leaves_no_worker(au
     finally:
         process.kill()
     process.communicate(timeout=60)  # The pipes close only when every worker has gone.
+
+
+@pytest.mark.skipif(joblib.cpu_count() < 2, reason="one core runs no workers")
+def test_a_worker_that_dies_is_named(tmp_path):
+    write_inputs(tmp_path, 320)
+    process = start_held(tmp_path, [*HELD, "--no-tracking"])
+    os.kill(int(next(tmp_path.glob("held-*")).name.removeprefix("held-")), signal.SIGKILL)
+    _, stderr = process.communicate(timeout=60)
+    assert process.returncode == 1
+    assert "A worker process died" in stderr
+    assert "Traceback" not in stderr
 
 
 def test_twenty_kills_lose_and_repeat_nothing(automlk_command, tmp_path):
