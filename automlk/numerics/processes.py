@@ -14,8 +14,8 @@ from itertools import repeat
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
-from automlk.numerics.disk_cache import disk_cache_folder, using_disk_cache
 from automlk.errors import AutomlkError
+from automlk.numerics.disk_cache import disk_cache_folder, using_disk_cache
 from automlk.numerics.machine import cores, row_blocks
 
 T = TypeVar("T")
