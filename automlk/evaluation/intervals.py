@@ -65,7 +65,7 @@ def with_interval(metric: Metric, scored: Scored) -> tuple[float, float, float] 
     t = float(stdtrit(groups - 1, 0.975))
     if metric.is_rate:
         counts = np.bincount(scored.y)
-        fallback = groups if metric.name == "error" else min(groups, 2 * counts[counts > 0].min())
+        fallback = groups if metric.name == "error" else min(groups, 2 * int(counts[counts > 0].min()))
         rows = value * (1 - value) / variance if variance > 1e-20 and 0 < value < 1 else fallback / scored.inflation
         middle = (value + t * t / (2 * rows)) / (1 + t * t / rows)
         half = t * np.sqrt(value * (1 - value) / rows + (t / (2 * rows)) ** 2) / (1 + t * t / rows)

@@ -19,7 +19,7 @@ def blocks(page, languages):
 
 
 def commands(page):
-    lines = (line for code in blocks(page, ("", "sh")) for line in code.splitlines())
+    lines = (line for code in blocks(page, ("", "sh")) for line in code.replace("\\\n", " ").splitlines())
     return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("automlk ")]
 
 
