@@ -111,7 +111,7 @@ def usual_spellings(texts: Sequence[str], codes: Array) -> list[str]:
     counts = np.bincount(codes, minlength=len(texts))
     keys = [value_key(text) for text in texts]
     usual: dict[str, str] = {}
-    for position in np.argsort(-counts, kind="stable"):
+    for position in np.argsort(-counts, kind="stable").tolist():
         usual.setdefault(keys[position], texts[position])
     return [text if is_missing(text) else usual[key] for text, key in zip(texts, keys, strict=True)]
 

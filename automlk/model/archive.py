@@ -137,6 +137,8 @@ def _testimony(predictor: Predictor) -> list[Any]:
 def _still_gives(predictor: Predictor, outputs: Array) -> bool:
     try:
         return np.allclose(_testimony(predictor)[1], outputs, rtol=0, atol=1e-4 * np.abs(outputs).max())
+    except InputError:
+        raise
     except Exception:  # A changed plugin may fail in any way on the state that the old one saved.
         return False
 

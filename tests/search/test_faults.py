@@ -49,6 +49,13 @@ HELD = [
 ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith(("MLFLOW_", "OMP_"))}
 
 
+@pytest.fixture(autouse=True)
+def release(tmp_path):
+    """A failed test must not leave its search held for ever."""
+    yield
+    (tmp_path / "hold").unlink(missing_ok=True)
+
+
 def write_inputs(folder, rows=60):
     folder.mkdir(exist_ok=True)
     X = np.random.default_rng(0).normal(size=(rows, 3))
