@@ -49,7 +49,12 @@ def _leaderboard(result: Result, title: str) -> Table:
     table.add_column("candidate", overflow="fold")
     members = [entry for entry in result.leaderboard if entry["weight"]]
     if len(members) > 1:
-        table.add_row(number(result.selection_score), "", f"the saved model, a blend of {len(members)} weighted by squared error", style="bold")
+        table.add_row(
+            number(result.selection_score),
+            "",
+            f"the saved model, a blend of {len(members)} weighted by squared error",
+            style="bold",
+        )
     for rank, entry in enumerate(result.leaderboard):
         if entry["score"] is not None and (rank < _LEADERS or entry["weight"]):
             weight = f"{entry['weight']:.0%}" if entry["weight"] else ""

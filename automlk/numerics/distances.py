@@ -1,5 +1,6 @@
 """Squared Euclidean distances that keep their digits."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -31,6 +32,22 @@ def squared_distances(A: Any, B: Any) -> Array:
 
     blockwise(finish, D.shape)
     return D
+
+
+def distance_tiles(Z: Array) -> Callable[[slice, slice], Array]:
+    """A function from rows and columns to that part of `squared_distances(Z, Z)`, for centred points Z (n, d).
+
+    One product gives it: ‖a − b‖² = (−2a, ‖a‖², 1)·(b, 1, ‖b‖²).
+    """
+    norms, ones = squared_norms(Z), np.ones(len(Z))
+    left, right = np.column_stack([-2 * Z, norms, ones]), np.column_stack([Z, ones, norms])
+
+    def tile(rows: slice, columns: slice) -> Array:
+        D = left[rows] @ right[columns].T
+        np.copyto(D, 0.0, where=_ROUNDING * norms[rows, None] > D)
+        return D
+
+    return tile
 
 
 def typical_distance(X: Any) -> float:

@@ -40,11 +40,13 @@ class LeastSquares:
         dtype: Any = np.float64,
         overwrite: bool = False,
     ) -> None:
-        M = np.array(K, dtype, order="C", copy=None if overwrite else True)
+        M = np.asarray(K, dtype, order="C") if overwrite else np.empty(K.shape, dtype)
+        if not overwrite:
+            blockwise(lambda rows: np.copyto(M[rows], K[rows]), M.shape)
         M.flat[:: len(M) + 1] += noise
         # Transposed, a symmetric C-ordered matrix is the Fortran-ordered one that LAPACK overwrites.
         potrf, potrs = get_lapack_funcs(("potrf", "potrs"), (M,))
-        _, info = potrf(M.T, lower=1, overwrite_a=1, clean=1)
+        _, info = potrf(M.T, lower=1, overwrite_a=1, clean=0)
         if info != 0 or not np.isfinite(M.diagonal()).all():
             raise LinAlgError("the kernel matrix plus the ridge is not positive definite")
         self._work, self._holds = M, "factor"
@@ -85,7 +87,13 @@ class LeastSquares:
         self._invert_factor()
         if self._holds != "inverse factor":
             return self.projection().diagonal().astype(np.float64)
-        return np.einsum("ij,ij->i", self._work, self._work) - self._rho**2 / self._rho_sum
+
+        def squares(rows: slice) -> Array:
+            # Below the diagonal lies what is left of K.
+            corner, rest = np.triu(self._work[rows, rows]), self._work[rows, rows.stop :]
+            return np.einsum("ij,ij->i", corner, corner) + np.einsum("ij,ij->i", rest, rest)
+
+        return np.concatenate(blockwise(squares, self._work.shape)) - self._rho**2 / self._rho_sum
 
     def solve_blocks(self, right: Array) -> Array:
         """(P_GG)⁻¹ right_G for every group G, single rows included. (n, k) to (n, k)."""

@@ -78,7 +78,7 @@ def row_blocks(rows: int, size: int) -> list[slice]:
 def in_threads(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
     """`work` on each item, in order, on the granted cores. Pays off where NumPy releases the GIL."""
     threads = cores()
-    if threads == 1 or len(items) < 32:
+    if threads == 1 or len(items) < 6:
         return [work(item) for item in items]
     with ThreadPoolExecutor(threads) as pool:
         shares = list(pool.map(lambda first: [work(item) for item in items[first::threads]], range(threads)))

@@ -1,16 +1,20 @@
 """Kernels that depend on Euclidean distance alone. The distances and the chain rule are written once, here."""
 
 from collections.abc import Callable, Mapping
+from itertools import combinations_with_replacement
 from typing import Any
 
 import numpy as np
 
-from automlk.numerics.distances import squared_distances, typical_distance
-from automlk.numerics.machine import blockwise
-from automlk.numerics.products import Array, matmul
+from automlk.numerics.distances import distance_tiles, squared_distances, typical_distance
+from automlk.numerics.machine import blockwise, in_threads, row_blocks
+from automlk.numerics.products import Array
 from automlk.plugin.examples import COUNTS, VECTORS, count_rows
 from automlk.plugin.kernel import Kernel, Prepared, Pullback
 from automlk.plugin.parameters import Parameter, Positive, Values
+
+# A few square tiles of this side fit a core's second-level cache.
+_TILE = 160
 
 
 class DistanceKernel(Kernel):
@@ -63,17 +67,26 @@ class DistanceKernel(Kernel):
 
         A wrapper that moves the points needs only its own chain rule. Centre Z first.
         """
-        D = squared_distances(Z, Z)
-        K = self._apply(D, 1.0, out=D)
+        tile, blocks = distance_tiles(Z), row_blocks(len(Z), _TILE)
+        K = np.empty((len(Z), len(Z)))
+
+        def fill(place: tuple[slice, slice]) -> None:
+            k = K[place] = self.profile(tile(*place))
+            K[place[::-1]] = k.T
+
+        in_threads(fill, list(combinations_with_replacement(blocks, 2)))
 
         def pullback(G: Array) -> Array:
-            H = squared_distances(Z, Z)  # Computed again, so that one matrix fewer is held meanwhile.
+            # Distances are computed again, tile by tile, so that neither they nor H are ever held whole.
+            with_ones = np.column_stack([Z, np.ones(len(Z))])
 
-            def weigh(rows: slice) -> Array:
-                return np.multiply(G[rows], self.slope(H[rows], K[rows]), out=H[rows]).sum(axis=1)
+            def strip(rows: slice) -> Array:
+                sums = np.zeros_like(with_ones[rows])
+                for columns in blocks:
+                    sums += (G[rows, columns] * self.slope(tile(rows, columns), K[rows, columns])) @ with_ones[columns]
+                return sums[:, -1:] * Z[rows] - sums[:, :-1]
 
-            sums = np.concatenate(blockwise(weigh, H.shape))
-            return 4 * (sums[:, None] * Z - matmul(H, Z))
+            return 4 * np.concatenate(in_threads(strip, blocks))
 
         return K, pullback
 
