@@ -33,7 +33,7 @@ The protocols differ, so our figures compare only roughly with the paper's.
 
 Each of our rows is one machine, tuned on the training rows alone, with its threshold set on held-out outputs. Rows
 without a paper's name are additions, and `?` stands where the paper printed question marks. Peak memory is that of a
-search's largest process."""
+search's largest process, and its seconds are from a machine whose other core was busy."""
 NOTES = {
     "gina": "In the paper's A+B rows, 25 odd-against-even experts with the kernel A feed a machine with the kernel B.",
     "hiva": "The organisers' descriptors and the paper's ChemAxon fingerprints are replaced by RDKit's.",
@@ -42,7 +42,9 @@ NOTES = {
     "usps": "Ten digits, on the official test part. Published errors are from Müller's 2001 slides, which put the "
     "human rate at 2.5%; their learners are not ours.",
     "tis": "Published errors are those of SVMs in Zien and others (2000), averaged over six partitions. Ours are on "
-    "one, which keeps each sequence's windows together and fills their overhang with random letters.",
+    "one, which keeps each sequence's windows together and fills their overhang with random letters. That "
+    "takes away a cue which padding gives, and the three kernels stay well above their published errors. Random "
+    "letters may also look non-coding to `reading-frames`, which would flatter it.",
 }
 
 

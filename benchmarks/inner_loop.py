@@ -73,7 +73,7 @@ def main():
             with patch.object(krr, "_SINGLE_PRECISION_ROWS", np.inf) if precision == "float64" else nullcontext():
                 work = press(rows)
                 ours, theirs = best_seconds([work, product(rows)], 4 if rows > 1000 else 30)
-                peak = peak_matrices(work, rows)
+                peak = peak_matrices(press(rows), rows)
             lines.append(
                 [f"{rows:,}", precision, f"{ours:.3f}", f"{theirs:.3f}", f"{ours / theirs:.2f}", f"{peak:.1f}"]
             )

@@ -8,6 +8,7 @@ from scipy.linalg import LinAlgError, get_lapack_funcs
 
 from automlk.numerics.machine import blockwise
 from automlk.numerics.products import Array, add_outer_rows, matmul, mirror
+from automlk.numerics.workspace import empty
 
 
 def rows_by_group_size(groups: Array | None) -> list[Array]:
@@ -40,7 +41,7 @@ class LeastSquares:
         dtype: Any = np.float64,
         overwrite: bool = False,
     ) -> None:
-        M = np.asarray(K, dtype, order="C") if overwrite else np.empty(K.shape, dtype)
+        M = np.asarray(K, dtype, order="C") if overwrite else empty(K.shape, dtype)
         if not overwrite:
             blockwise(lambda rows: np.copyto(M[rows], K[rows]), M.shape)
         M.flat[:: len(M) + 1] += noise

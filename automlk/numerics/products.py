@@ -8,6 +8,7 @@ from scipy import sparse
 from scipy.linalg import get_blas_funcs
 
 from automlk.numerics.machine import blockwise, in_threads, row_blocks
+from automlk.numerics.workspace import empty
 
 Array: TypeAlias = NDArray[Any]
 
@@ -23,7 +24,7 @@ def matmul(A: Array, B: Array) -> Array:
     left, flip_left = (B, 1) if B.flags.f_contiguous else (B.T, 0)
     right, flip_right = (A, 1) if A.flags.f_contiguous else (A.T, 0)
     gemm = get_blas_funcs("gemm", (A, B))
-    product = np.empty((A.shape[0], B.shape[1]), gemm.dtype)
+    product = empty((A.shape[0], B.shape[1]), gemm.dtype)
     return gemm(1.0, left, right, c=product.T, trans_a=flip_left, trans_b=flip_right, overwrite_c=1).T
 
 

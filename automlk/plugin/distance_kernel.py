@@ -9,6 +9,7 @@ import numpy as np
 from automlk.numerics.distances import distance_tiles, squared_distances, typical_distance
 from automlk.numerics.machine import blockwise, in_threads, row_blocks
 from automlk.numerics.products import Array
+from automlk.numerics.workspace import empty
 from automlk.plugin.examples import COUNTS, VECTORS, count_rows
 from automlk.plugin.kernel import Kernel, Prepared, Pullback
 from automlk.plugin.parameters import Parameter, Positive, Values
@@ -47,7 +48,7 @@ class DistanceKernel(Kernel):
 
         def at(p: Values) -> tuple[Array, Pullback]:
             factor = p["width"] ** -2
-            K = self._apply(D, factor, out=np.empty_like(D))
+            K = self._apply(D, factor, out=empty(D.shape))
 
             def pullback(G: Array) -> Values:
                 def along_s(rows: slice) -> float:
@@ -68,7 +69,7 @@ class DistanceKernel(Kernel):
         A wrapper that moves the points needs only its own chain rule. Centre Z first.
         """
         tile, blocks = distance_tiles(Z), row_blocks(len(Z), _TILE)
-        K = np.empty((len(Z), len(Z)))
+        K = empty((len(Z), len(Z)))
 
         def fill(place: tuple[slice, slice]) -> None:
             k = K[place] = self.profile(tile(*place))

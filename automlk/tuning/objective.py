@@ -1,11 +1,12 @@
 """A criterion composed with a kernel: the function that the inner loop minimises."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from automlk.numerics.products import Array
+from automlk.numerics.workspace import reusing
 from automlk.plugin import Context, Criterion, Examples, Kernel, Learner, Parameter, Prepared
 from automlk.plugin.parameters import under_prefix, with_prefix
 from automlk.tuning.coordinates import Coordinates
@@ -22,6 +23,7 @@ class Objective:
     examples: Examples
     coordinates: Coordinates
     context: Context
+    _spare: list[Array] = field(default_factory=list, init=False)
 
     @cached_property
     def _prepared(self) -> Prepared:
@@ -29,6 +31,10 @@ class Objective:
 
     def __call__(self, x: Array) -> tuple[float, Array | None]:
         """The value, and the gradient if the criterion has one. Raises LinAlgError for a step to reject."""
+        with reusing(self._spare):
+            return self._evaluate(x)
+
+    def _evaluate(self, x: Array) -> tuple[float, Array | None]:
         values = self.coordinates.values(x)
         K, pullback = self._prepared(under_prefix("kernel", values))
         K = K.view()

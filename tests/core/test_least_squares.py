@@ -4,6 +4,7 @@ from scipy.spatial.distance import cdist
 
 from automlk import plugin
 from automlk.model.binding import OnView
+from automlk.numerics import workspace
 from automlk_plugins.kernels.distance import Rbf
 from automlk_plugins.learners.low_rank import fit_low_rank
 
@@ -84,3 +85,14 @@ def test_low_rank_fit_equals_refits_on_the_nystroem_kernel(groups):
     alpha, bias = bordered_solve(approximate, noise, Y)
     np.testing.assert_allclose(cross @ fit.state["alpha"] + fit.state["bias"], approximate @ alpha + bias, atol=1e-7)
     np.testing.assert_allclose(fit.held_out, refitted(approximate, noise, Y, groups), atol=1e-7, rtol=0)
+
+
+def test_memory_is_reused_only_when_no_view_of_it_is_left():
+    with workspace.reusing([]):
+        first = workspace.empty((600, 600))
+        address, corner = first.ctypes.data, first.T[:5]
+        del first
+        second = workspace.empty((600, 600))
+        assert not np.shares_memory(second, corner)
+        del corner
+        assert workspace.empty((600, 600), np.float32).ctypes.data == address
