@@ -174,7 +174,7 @@ def test_a_stray_quote_swallows_no_rows(reader, separator):
         ("\n \n", "y", "is empty"),
         ("x,y\n", "y", "no rows"),
         (bytes(range(256)) * 9, "y", "not text"),
-        (gzip.compress(b"x,y\n" + b"1,2\n" * 999)[:-12], "y", "damaged"),
+        (gzip.compress(b"x,y\n" + b"1,2\n" * 999, mtime=0)[:-12], "y", "damaged"),
         (b"PK\x03\x04 and no more", "y", "damaged"),
         ("x,outcome\n1,a\n2,b\n", "outcom", "Did you mean 'outcome'"),
         ("x,outcome\n1,a\n2,b\n", None, "--target .* x, outcome"),
