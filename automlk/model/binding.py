@@ -65,6 +65,10 @@ class OnView(Kernel):
     def diagonal(self, p: Values, A: Examples) -> Array:
         return self.kernel.diagonal(_own(p), self._data(A)) / p[_UNIT]
 
+    def features(self, p: Values, A: Examples) -> Array | None:
+        features = self.kernel.features(_own(p), self._data(A))
+        return None if features is None else features / np.sqrt(p[_UNIT])
+
     def prepare(self, X: Examples) -> Prepared:
         prepared = self.kernel.prepare(self._data(X))
 

@@ -10,6 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from automlk.model.pipeline import Step, one_view, shielded, side_by_side
+from automlk.numerics.sharing import Store
 from automlk.plugin import COUNTS, VECTORS, Branch, Candidate, Context, Examples, Preprocessor
 from automlk.plugin.registry import Registry
 
@@ -19,12 +20,13 @@ Trained = tuple[tuple[Step, ...], Examples, list[str]]
 
 
 class FeatureCache:
-    """The latest trained chains of steps for one set of rows. A worker process keeps a copy of its own."""
+    """The latest trained chains of steps and their inner products, for one set of rows. Each process has its own."""
 
     def __init__(self, token: str | None = None) -> None:
         self._token = token or uuid.uuid4().hex
         self._entries: OrderedDict[str, Trained] = OrderedDict()
         self._folds: dict[int, FeatureCache] = {}
+        self.products = Store()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _cache_of_this_process, (self._token,)

@@ -236,10 +236,9 @@ def _suit(known: Values, parameters: Mapping[str, Parameter]) -> bool:
 def _look_around(pipeline: Pipeline, rows: Examples, groups: Array | None) -> tuple[float, bool]:
     """The squared distance within which 99% of training rows have a distinct neighbour, and whether K ≈ I."""
     sample = rows[:: -(-len(rows) // 300)]
-    gram = pipeline.gram(sample)
-    K = gram.keep()
-    D, own, _ = pipeline.squared_distances(gram, K)
-    mine, theirs = _origin(sample), _origin(pipeline.support)
+    gram = pipeline.gram(sample, pipeline.landmarks)
+    K, D, own = gram.keep(), gram.squared_distances(), gram.diagonals[0]
+    mine, theirs = _origin(sample), _origin(pipeline.landmarks)
     if groups is not None:
         mine, theirs = groups[mine], groups[theirs]
     distinct = (mine[:, None] != theirs) & (np.abs(D) > 1e-9 * np.abs(own).mean())

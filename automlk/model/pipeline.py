@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,9 @@ from automlk.plugin.parameters import under_prefix
 
 #: New rows are predicted this many at a time, so memory does not grow with their number.
 BLOCK_ROWS = 1024
+# A learner with more support rows than this does not use their whole matrix, and nothing else may form it.
+_MOST_WHOLE_SUPPORT = 16_000
+_LANDMARKS = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,12 +91,23 @@ class Pipeline:
     n_outputs: int
     #: The size of the output for a row that a preprocessor has decided.
     certainty: float = 1.0
-    #: The squared feature-space distance from all support rows beyond which a row counts as far.
+    #: The squared feature-space distance from all landmarks beyond which a row counts as far.
     reach: float = 0.0
+
+    @cached_property
+    def landmarks(self) -> Examples:
+        """The support rows or, of very many, an even sample."""
+        count = len(self.support)
+        return self.support if count <= _MOST_WHOLE_SUPPORT else self.support[:: count // _LANDMARKS]
+
+    @property
+    def block_rows(self) -> int:
+        """A large model visits each of its parts for each block, so it takes larger ones."""
+        return BLOCK_ROWS if self.landmarks is self.support else 8 * BLOCK_ROWS
 
     def outputs(self, examples: Examples) -> Array:
         """(m, k) for raw rows."""
-        blocks = [self.look_at(examples[rows], None)[0] for rows in row_blocks(len(examples), BLOCK_ROWS)]
+        blocks = [self.look_at(examples[rows], None)[0] for rows in row_blocks(len(examples), self.block_rows)]
         return np.concatenate([np.empty((0, self.n_outputs)), *blocks])
 
     def look_at(self, block: Examples, neighbours: int | None) -> tuple[Array, Neighbourhood | None]:
@@ -108,40 +123,57 @@ class Pipeline:
         if len(rows):
             gram = self.gram(prepared if len(rows) == len(block) else prepared[rows])
             if neighbours is not None:
-                K = gram.keep()
-                D, own, theirs = self.squared_distances(gram, K)
-                around.far[rows] = D.min(axis=1) > self.reach
+                to_landmarks = gram if self.landmarks is self.support else self.gram(gram.rows, self.landmarks)
+                around.far[rows] = to_landmarks.squared_distances().min(axis=1) > self.reach
                 if count:
-                    order = np.argsort(D, axis=1, kind="stable")[:, :count]
-                    assert self.support.origin is not None
-                    around.nearest[rows] = self.support.origin[order]
-                    sizes = np.sqrt(np.abs(own[:, None] * theirs[order])).clip(1e-300)
-                    around.similarity[rows] = np.take_along_axis(K, order, axis=1) / sizes
+                    around.nearest[rows], around.similarity[rows] = self._nearest(gram, count)
             outputs = np.asarray(self.learner.predict(self.state, gram), np.float64).reshape(len(rows), self.n_outputs)
         return with_decided(outputs, prepared, self.certainty), None if neighbours is None else around
 
-    def gram(self, prepared: Examples) -> "KeptGram":
-        return KeptGram(self.kernel, under_prefix("kernel", self.values), prepared, self.support)
+    def gram(self, prepared: Examples, support: Examples | None = None) -> "KeptGram":
+        columns = self.support if support is None else support
+        return KeptGram(self.kernel, under_prefix("kernel", self.values), prepared, columns)
 
-    def squared_distances(self, gram: Gram, K: Array) -> tuple[Array, Array, Array]:
-        """k(x, x) + k(s, s) − 2 k(x, s) as (m, support), with the two diagonals."""
-        own, theirs = gram.diagonal(), self.gram(self.support).diagonal()
-        D = K * -2
-        D += own[:, None]
-        D += theirs
-        return D, own, theirs
+    def _nearest(self, whole: "KeptGram", count: int) -> tuple[Array, Array]:
+        """The `count` nearest training rows and their cosines, as (m, count) each."""
+        stretches = row_blocks(len(self.support), _LANDMARKS)
+        grams = (self.gram(whole.rows, self.support[stretch]) for stretch in stretches)
+        best = [np.empty((whole.shape[0], 0), dtype) for dtype in (float, int, float)]
+        for gram in [whole] if self.landmarks is self.support else grams:
+            order = np.argsort(D := gram.squared_distances(), axis=1, kind="stable")[:, :count]
+            own, theirs = gram.diagonals
+            sizes = np.sqrt(np.abs(own[:, None] * theirs[order])).clip(1e-300)
+            distances, products = (np.take_along_axis(part, order, axis=1) for part in (D, gram.keep()))
+            found = distances, gram.columns.origin[order], products / sizes
+            joined = [np.hstack(pair) for pair in zip(best, found, strict=True)]
+            order = np.argsort(joined[0], axis=1, kind="stable")[:, :count]
+            best = [np.take_along_axis(part, order, axis=1) for part in joined]
+        return best[1], best[2]
 
 
 class KeptGram(Gram):
-    """A Gram whose matrix can be computed once for two readers."""
+    """A Gram whose matrix can be computed once for several readers."""
 
     _kept: Array | None = None
 
     def keep(self) -> Array:
         """The matrix, which the next call of `matrix` gives away."""
-        self._kept = super().matrix()
+        if self._kept is None:
+            self._kept = super().matrix()
         return self._kept
 
     def matrix(self) -> Array:
         kept, self._kept = self._kept, None
         return super().matrix() if kept is None else kept
+
+    @cached_property
+    def diagonals(self) -> tuple[Array, Array]:
+        """k(x, x) of the rows, and of the columns."""
+        return self.diagonal(), self._kernel.diagonal(self._p, self.columns)
+
+    def squared_distances(self) -> Array:
+        """k(x, x) + k(s, s) − 2 k(x, s) as (rows, columns)."""
+        D = self.keep() * -2
+        D += self.diagonals[0][:, None]
+        D += self.diagonals[1]
+        return D

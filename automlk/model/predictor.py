@@ -8,7 +8,7 @@ import numpy as np
 
 from automlk.evaluation.decision import INTERVAL_LEVEL, Decision, Predictions
 from automlk.model.encoding import Encoding
-from automlk.model.pipeline import BLOCK_ROWS, Pipeline
+from automlk.model.pipeline import Pipeline
 from automlk.numerics.machine import row_blocks
 from automlk.numerics.processes import WORTH_PROCESSES, count_workers, in_processes
 from automlk.plugin import Examples
@@ -28,21 +28,25 @@ class Predictor:
     #: A few raw training rows. Their outputs are saved, to tell later whether a plugin has changed.
     witnesses: Examples | None = None
 
+    @property
+    def _block_rows(self) -> int:
+        return min(member.block_rows for member in self.members)
+
     def predict(self, examples: Examples, neighbours: int | None = None, level: float = INTERVAL_LEVEL) -> Predictions:
         """With `neighbours` of 0 or more, also whether each row is far, and that many nearest training rows."""
         in_blocks = partial(self._predict_blocks, neighbours=neighbours, level=level)
-        started = time.perf_counter()
-        first, rest = in_blocks(examples[:BLOCK_ROWS]), examples[BLOCK_ROWS:]
+        started, block = time.perf_counter(), self._block_rows
+        first, rest = in_blocks(examples[:block]), examples[block:]
         if len(rest) == 0:
             return first
-        if (time.perf_counter() - started) * len(rest) / BLOCK_ROWS < 2 * WORTH_PROCESSES:
+        if (time.perf_counter() - started) * len(rest) / block < 2 * WORTH_PROCESSES:
             return Predictions.stack([first, in_blocks(rest)])
-        size = BLOCK_ROWS * -(-len(rest) // (BLOCK_ROWS * _SHARES_PER_WORKER * count_workers()))
+        size = block * -(-len(rest) // (block * _SHARES_PER_WORKER * count_workers()))
         shares = (rest[rows] for rows in row_blocks(len(rest), size))
         return Predictions.stack([first, *in_processes(in_blocks, shares)])
 
     def _predict_blocks(self, examples: Examples, neighbours: int | None, level: float) -> Predictions:
-        blocks = row_blocks(len(examples), BLOCK_ROWS) or [slice(0, 0)]
+        blocks = row_blocks(len(examples), self._block_rows) or [slice(0, 0)]
         return Predictions.stack([self._predict_block(examples[rows], neighbours, level) for rows in blocks])
 
     def _predict_block(self, block: Examples, neighbours: int | None, level: float) -> Predictions:

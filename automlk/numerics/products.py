@@ -8,12 +8,15 @@ from scipy import sparse
 from scipy.linalg import get_blas_funcs
 
 from automlk.numerics.machine import blockwise, in_threads, row_blocks
+from automlk.numerics.sharing import shared
 from automlk.numerics.workspace import empty
 
 Array: TypeAlias = NDArray[Any]
 
 # A sparse product costs about this many dense multiply-adds for each pair of non-zeros.
 _SPARSE_PENALTY = 200
+# With fewer, computing the products again is as quick as copying them.
+_COLUMNS_WORTH_SHARING = 400
 
 
 def matmul(A: Array, B: Array) -> Array:
@@ -49,6 +52,12 @@ def add_outer_rows(S: Array, B: Array, factor: float, keep: float = 1.0) -> None
 
 def inner_products(A: Any, B: Any) -> Array:
     """A Bᵀ as a dense float64 (m, n) array, for dense or sparse rows A (m, d) and B (n, d)."""
+    if A is B and (sparse.issparse(A) or A.shape[1] > _COLUMNS_WORTH_SHARING):
+        return shared(sparse.csr_array(A) if sparse.issparse(A) else A, lambda: _inner_products(A, B))
+    return _inner_products(A, B)
+
+
+def _inner_products(A: Any, B: Any) -> Array:
     if sparse.issparse(A):
         return _sparse_inner_products(sparse.csr_array(A), sparse.csr_array(B))
     if A is B and A.shape[1] > 128:

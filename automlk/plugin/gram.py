@@ -12,6 +12,8 @@ from automlk.plugin.parameters import Values
 
 # Beyond this, one factorisation takes more than about a minute on a few cores.
 _MOST_EXACT_ROWS = 16_000
+# A singular value decomposition is slower than a factorisation of its size.
+_ROWS_FOR_A_FEATURE = 4
 
 
 def most_exact_rows() -> int:
@@ -42,6 +44,18 @@ class Gram:
     def too_large(self) -> bool:
         """Whether the learner must work from `block` in place of `matrix`."""
         return min(self.shape) > most_exact_rows()
+
+    @property
+    def has_few_features(self) -> bool:
+        """Whether the kernel has `features`, and so few that they cost less than the matrix."""
+        first = self._kernel.features(self._p, take_rows(self.rows, slice(1)))
+        return first is not None and first.shape[1] * _ROWS_FOR_A_FEATURE <= min(self.shape[0], most_exact_rows())
+
+    def features(self) -> Array:
+        """φ (rows, d), for a kernel that has them."""
+        features = self._kernel.features(self._p, self.rows)
+        assert features is not None, f"the kernel {self._kernel.name} has no features"
+        return features
 
     def matrix(self) -> Array:
         return self._kernel.matrix(self._p, self.rows, self.columns)

@@ -40,6 +40,10 @@ class Kernel(Component):
         blocks = (take_rows(A, rows) for rows in row_blocks(count_rows(A), 64))
         return np.concatenate([np.diagonal(self.matrix(p, block, block)) for block in blocks])
 
+    def features(self, p: Values, A: Any) -> Array | None:
+        """φ (len(A), d) with k(a, b) = φ(a)·φ(b), if there is one. Learners may then do without the matrix."""
+        return None
+
     def relevance(self, p: Values, X: Any) -> Array | None:
         """For the report: how much each column or pixel counts, shaped like one row of the training data X."""
         return None

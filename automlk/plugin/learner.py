@@ -1,6 +1,6 @@
 """The contract for learners and for the criteria that tune them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -48,6 +48,13 @@ class Criterion:
         Raising `numpy.linalg.LinAlgError` rejects this step, and tuning goes on from the best point so far.
         """
         raise NotImplementedError
+
+    def on_features(self, features: Array, examples: Examples) -> Callable[[Values], Loss] | None:
+        """Override for speed: the loss with its `d_parameters` as a function of p, for K = features·featuresᵀ.
+
+        It is asked for once, in place of `evaluate`, where the kernel has few features (n, d) and nothing to tune.
+        """
+        return None
 
 
 class KFold(Criterion):

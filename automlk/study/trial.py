@@ -13,6 +13,7 @@ from automlk.model.fitting import fit_candidate
 from automlk.model.pipeline import Pipeline
 from automlk.model.tree import Encoder
 from automlk.numerics.products import Array
+from automlk.numerics.sharing import sharing
 from automlk.plugin import NOVELTY, Candidate, Examples
 from automlk.plugin.registry import Registry, describe_error
 from automlk.study.novelty import decoy_score
@@ -79,7 +80,7 @@ class Bench:
         try:
             deadline.check()
             # What goes wrong in arithmetic is caught as a non-finite result, with the plugin's name.
-            with np.errstate(all="ignore"):
+            with np.errstate(all="ignore"), sharing(self.cache.products):
                 trial = self._complete(number, candidate, deadline)
         except OutOfTime as error:
             trial = Trial(number, candidate, CUT_SHORT, 0, cause=str(error))

@@ -1,5 +1,6 @@
 """A criterion composed with a kernel: the function that the inner loop minimises."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from automlk.numerics.products import Array
 from automlk.numerics.workspace import reusing
-from automlk.plugin import Context, Criterion, Examples, Kernel, Learner, Parameter, Prepared
+from automlk.plugin import Context, Criterion, Examples, Gram, Kernel, Learner, Loss, Parameter, Prepared, Values
 from automlk.plugin.parameters import under_prefix, with_prefix
 from automlk.tuning.coordinates import Coordinates
 
@@ -29,6 +30,14 @@ class Objective:
     def _prepared(self) -> Prepared:
         return self.kernel.prepare(self.examples)
 
+    @cached_property
+    def _primal(self) -> Callable[[Values], Loss] | None:
+        if self.coordinates.owned_by("kernel.").any():
+            return None
+        fixed = under_prefix("kernel", self.coordinates.values(self.coordinates.vector({})))
+        gram = Gram(self.kernel, fixed, self.examples, self.examples)
+        return self.criterion.on_features(gram.features(), self.examples) if gram.has_few_features else None
+
     def __call__(self, x: Array) -> tuple[float, Array | None]:
         """The value, and the gradient if the criterion has one. Raises LinAlgError for a step to reject."""
         with reusing(self._spare):
@@ -36,18 +45,25 @@ class Objective:
 
     def _evaluate(self, x: Array) -> tuple[float, Array | None]:
         values = self.coordinates.values(x)
-        K, pullback = self._prepared(under_prefix("kernel", values))
-        K = K.view()
-        K.flags.writeable = False
-        loss = self.criterion.evaluate(self.learner, under_prefix("learner", values), K, self.examples, self.context)
+        loss, of_kernel = self._loss(under_prefix("kernel", values), under_prefix("learner", values))
         penalty, pull = self.coordinates.prior(x)
         value, gradient = len(self.examples) * float(loss.value) + penalty, None
-        if loss.d_matrix is not None:
-            by_name = with_prefix("kernel", pullback(loss.d_matrix)) | with_prefix("learner", loss.d_parameters)
+        if of_kernel is not None:
+            by_name = with_prefix("kernel", of_kernel) | with_prefix("learner", loss.d_parameters)
             gradient = len(self.examples) * self.coordinates.gradient(values, by_name) + pull
         if not np.isfinite(value) or (gradient is not None and not np.isfinite(gradient).all()):
             raise np.linalg.LinAlgError("the criterion or its gradient is not finite")
         return value, gradient
+
+    def _loss(self, of_kernel: Values, of_learner: Values) -> tuple[Loss, Values | None]:
+        """The loss and, if it has a gradient, the part of that in the kernel's parameters."""
+        if self._primal:
+            return self._primal(of_learner), {}
+        K, pullback = self._prepared(of_kernel)
+        K = K.view()
+        K.flags.writeable = False
+        loss = self.criterion.evaluate(self.learner, of_learner, K, self.examples, self.context)
+        return loss, None if loss.d_matrix is None else pullback(loss.d_matrix)
 
 
 def declared_parameters(kernel: Kernel, learner: Learner, examples: Examples) -> dict[str, Parameter]:

@@ -82,6 +82,9 @@ class Linear(DotProductKernel):
     def promise(self, examples: Examples, view: View) -> float:
         return 0.8 if view.kind in (plugin.TEXT, plugin.COUNTS) else 0.3
 
+    def features(self, p: Values, A: Any) -> Array | None:
+        return None if sparse.issparse(A) else (A - p["centre"]) / np.sqrt(p["size"])
+
 
 class Polynomial(DotProductKernel):
     """k = ((t + offset) / (1 + offset))^degree."""

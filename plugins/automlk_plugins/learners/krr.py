@@ -1,12 +1,13 @@
 """Kernel ridge regression with an unpenalised bias, also known as the least-squares SVM."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
 from automlk import plugin
 from automlk.plugin import Array, Context, Examples, Gram, LeastSquares, Values
-from automlk_plugins.learners.low_rank import fit_low_rank
+from automlk_plugins.learners.low_rank import fit_low_rank, predict_low_rank
+from automlk_plugins.learners.primal import RidgePath
 
 # Single precision halves the cost of tuning. It pays on large matrices, and is accurate enough while the
 # ridge stays far above the rounding error of a kernel whose diagonal is about 1.
@@ -35,6 +36,20 @@ class Press(plugin.Criterion):
         press = np.vdot(weighted, solution.residuals) + 1e-300
         G = solution.pullback(weighted / press)
         return plugin.Loss(0.5 * np.log(press / w.sum()), G, {"ridge": G.diagonal() @ (1 / w)})
+
+    def on_features(self, features: Array, examples: Examples) -> Callable[[Values], plugin.Loss]:
+        path, w = RidgePath(features, examples), examples.row_weights
+
+        def value(ridge: float) -> float:
+            return 0.5 * np.log(np.sum(w @ path.residuals(ridge) ** 2) / w.sum() + 1e-300)
+
+        def at(p: Values) -> plugin.Loss:
+            # Each value is so cheap that a central difference serves.
+            ridge, step = p["ridge"], 1e-4 * p["ridge"]
+            slope = (value(ridge + step) - value(ridge - step)) / (2 * step)
+            return plugin.Loss(value(ridge), d_parameters={"ridge": slope})
+
+        return at
 
 
 class Evidence(plugin.Criterion):
@@ -77,6 +92,9 @@ class KernelRidge(plugin.Learner):
         return {"ridge": plugin.Positive(0.3 * unit, low=1e-7 * unit, high=1e4 * unit)}
 
     def fit(self, p: Values, gram: Gram, examples: Examples, context: Context) -> plugin.Fit:
+        if gram.has_few_features:
+            path = RidgePath(gram.features(), examples)
+            return plugin.Fit(path.solution(p["ridge"]), held_out=examples.targets - path.residuals(p["ridge"]))
         if gram.too_large:
             return fit_low_rank(p["ridge"], gram, examples, context)
         noise, Y = p["ridge"] / examples.row_weights, examples.targets
@@ -84,6 +102,10 @@ class KernelRidge(plugin.Learner):
         return plugin.Fit({"alpha": solution.alpha, "bias": solution.bias}, held_out=Y - solution.residuals)
 
     def predict(self, state: plugin.State, gram: Gram) -> Array:
+        if "weights" in state:
+            return gram.features() @ state["weights"] + state["bias"]
+        if "centres" in state:
+            return predict_low_rank(state, gram)
         return plugin.matmul(gram.matrix(), state["alpha"]) + state["bias"]
 
 
