@@ -35,7 +35,9 @@ def precomputed_grid(X, y, new):
 
 def measure(system, fold):
     registry = Registry.discover()
-    rows, _ = group_copies(load_dataset(registry.get("dataset", "hiva-2007"), 0, plugin.PRIOR, registry, print)[0].train)
+    rows, _ = group_copies(
+        load_dataset(registry.get("dataset", "hiva-2007"), 0, plugin.PRIOR, registry, print)[0].train
+    )
     X, y, (train, held) = rows.views["bits"].data.toarray().astype(float), rows.y, rows.folds(5)[fold]
     if system == "automlk":
         model = AutoKernelClassifier(metric="ber", kernels="rbf", learners="krr", max_trials=1)

@@ -72,7 +72,7 @@ def main():
         for rows, precision in ((4000, "float64"), (4000, "as tuned"), (1000, "float64")):
             with patch.object(krr, "_SINGLE_PRECISION_ROWS", np.inf) if precision == "float64" else nullcontext():
                 work = press(rows)
-                ours, theirs = best_seconds([work, product(rows)], 4 if rows > 1000 else 30)
+                ours, theirs = best_seconds([work, product(rows)], 8 if rows > 1000 else 60)
                 peak = peak_matrices(press(rows), rows)
             lines.append(
                 [f"{rows:,}", precision, f"{ours:.3f}", f"{theirs:.3f}", f"{ours / theirs:.2f}", f"{peak:.1f}"]

@@ -69,7 +69,9 @@ def himalaya(solver):
 
 
 def main():
-    systems = {"automlk": automlk} | {f"himalaya, `{name}`": himalaya(name) for name in ("random_search", "hyper_gradient")}
+    systems = {"automlk": automlk} | {
+        f"himalaya, `{name}`": himalaya(name) for name in ("random_search", "hyper_gradient")
+    }
     measured = {name: [] for name in systems}
     for split in range(3):
         matrices, Y, Y_test = kernels_and_targets(split)

@@ -14,7 +14,7 @@ from automlk.evaluation.metrics import METRICS
 from automlk.run.figures import duration, number
 from automlk.run.listeners import RunListener
 from automlk.run.result import Heading, Result
-from automlk.study.trial import Trial
+from automlk.study.trial import PRUNED, Trial
 
 
 class Progress(RunListener):
@@ -55,7 +55,8 @@ class Progress(RunListener):
         self.tick()
         line = Text(f"  {trial.number + 1:>3}{f'/{self._planned}' if self._planned else ''}  ")
         if trial.score is None:
-            line.append(f"{trial.state}: {printable(trial.candidate)}: {printable(trial.cause)}", "red")
+            style = "dim" if trial.state == PRUNED else "red"
+            line.append(f"{trial.state}: {printable(trial.candidate)}: {printable(trial.cause)}", style)
         else:
             loss = self._metric.as_loss(trial.score)
             line.append(f"{self._metric.title} {number(trial.score)}", "bold green" if loss < self._best else "")

@@ -34,12 +34,15 @@ def show_result(result: Result) -> None:
     others = {name: score for name, score in (result.test or {}).items() if name != result.metric and score is not None}
     if others:
         out.print("  " + ", ".join(f"{METRICS[name].title} {number(score)}" for name, score in others.items()))
+    if result.single_estimate is not None and result.leaderboard[0]["weight"] < 1:
+        out.print(f"  The best single machine (--no-blend) has {title} {number(result.single_estimate)} on those rows")
     if result.threshold is not None:
         out.print(f"  Predicts {printable(result.classes[1])} where its probability is above {result.threshold:.3g}")
-    failed = f" ({result.trials['failed']} failed)" if result.trials["failed"] else ""
+    lost = [f"{result.trials[state]} {state}" for state in ("pruned", "failed") if result.trials.get(state)]
+    unfinished = f" ({', '.join(lost)})" if lost else ""
     count = len(result.leaderboard)
     out.print(f"Model: {printable(short_path(result.model))}")
-    out.print(f"  {count} trial{'s' * (count != 1)}{failed} in {duration(result.seconds)}\n")
+    out.print(f"  {count} trial{'s' * (count != 1)}{unfinished} in {duration(result.seconds)}\n")
 
 
 def _leaderboard(result: Result, title: str) -> Table:

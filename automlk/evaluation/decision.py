@@ -32,6 +32,8 @@ class Predictions:
     #: (m, neighbours) the names of the nearest training rows, and their similarities.
     nearest: Array | None = None
     similarity: Array | None = None
+    #: (m, k) the raw outputs of one member of the blend, if they were asked for.
+    apart: Array | None = None
 
     def arrays(self) -> dict[str, Array]:
         return {item.name: value for item in fields(self) if (value := getattr(self, item.name)) is not None}

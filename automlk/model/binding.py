@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from automlk.errors import InputError
+from automlk.numerics.machine import blockwise
 from automlk.numerics.products import Array
 from automlk.plugin import Criterion, Examples, Fixed, Join, Kernel, Learner, Parameter, Prepared, Pullback, Values
 from automlk.plugin.examples import count_rows, take_rows
@@ -40,7 +41,7 @@ class OnView(Kernel):
         K = np.asarray(K.toarray() if sparse.issparse(K) else K, np.float64)
         if K.shape != shape:
             raise ValueError(f"the kernel {self.name} gave a matrix of shape {K.shape} where {shape} was due")
-        if not np.isfinite(K.sum()):
+        if not np.isfinite(sum(blockwise(lambda rows: K[rows].sum(), shape))):
             raise np.linalg.LinAlgError(f"the kernel {self.name} gave values that are not finite")
         return K
 

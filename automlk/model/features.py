@@ -10,6 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from automlk.model.pipeline import Step, one_view, shielded, side_by_side
+from automlk.numerics.products import Array
 from automlk.numerics.sharing import Store
 from automlk.plugin import COUNTS, VECTORS, Branch, Candidate, Context, Examples, Preprocessor
 from automlk.plugin.registry import Registry
@@ -25,15 +26,17 @@ class FeatureCache:
     def __init__(self, token: str | None = None) -> None:
         self._token = token or uuid.uuid4().hex
         self._entries: OrderedDict[str, Trained] = OrderedDict()
-        self._folds: dict[int, FeatureCache] = {}
+        self._parts: dict[str, FeatureCache] = {}
         self.products = Store()
+        #: Held-out outputs by candidate, for those that others are measured against.
+        self.outputs: dict[str, Array] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _cache_of_this_process, (self._token,)
 
-    def of_fold(self, number: int) -> "FeatureCache":
-        """The cache for the rows outside one fold."""
-        return self._folds.setdefault(number, FeatureCache())
+    def of_part(self, name: str) -> "FeatureCache":
+        """The cache for some of the rows, such as those outside one fold."""
+        return self._parts.setdefault(name, FeatureCache())
 
     def get(self, key: str) -> Trained | None:
         if key in self._entries:

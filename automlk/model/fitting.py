@@ -37,6 +37,8 @@ class FittedCandidate:
     held_out: Array
     #: The tuned parameters.
     values: dict[str, Any]
+    #: For a few of them, how far each is from its start, in free coordinates.
+    moves: dict[str, float]
     criterion: str
     curve: list[float]
     notices: list[str]
@@ -66,16 +68,18 @@ def fit_candidate(
     deadline: Deadline = NEVER,
     cache: FeatureCache | None = None,
     values: Values | None = None,
+    moves: Mapping[str, float] | None = None,
     rank: bool = True,
 ) -> FittedCandidate:
     """Tune and fit. `values` from an earlier fit take the place of tuning if they suit these rows.
 
+    Tuning begins at the `moves` of a related fit.
     With `rank`, the held-out outputs are fit for ranking candidates: see `_Fitter.blind_outputs`.
     """
     examples = replace(examples, origin=np.arange(len(examples)))
     if examples.weights is not None and not examples.weights.all():
         raise InputError("Rows of weight 0 must be left out before fitting.")
-    fitter = _Fitter(candidate, registry, seed, deadline)
+    fitter = _Fitter(candidate, registry, seed, deadline, moves or {})
     context, cache = fitter.context(), cache or FeatureCache()
     steps, prepared = train_steps(candidate, examples, registry, context, cache)
     tuned = fitter.tune(prepared, values)
@@ -103,7 +107,14 @@ def fit_candidate(
         notices.append("The kernel matrix is nearly the identity, so most predictions will be alike.")
     criterion = choose_criterion(fitter.learner, examples.task, candidate.criterion).name
     return FittedCandidate(
-        replace(pipeline, reach=reach), held_out, tuned.tuned_values, criterion, tuned.curve, notices, fit_seconds
+        replace(pipeline, reach=reach),
+        held_out,
+        tuned.tuned_values,
+        tuned.moves,
+        criterion,
+        tuned.curve,
+        notices,
+        fit_seconds,
     )
 
 
@@ -119,12 +130,19 @@ class _Tuned:
         return {name: self.values[name] for name in tunable(self.parameters)}
 
     @property
+    def moves(self) -> dict[str, float]:
+        return {} if self.is_many else Coordinates(self.parameters).moves(self.values)
+
+    @property
     def is_many(self) -> bool:
         return len(Coordinates(self.parameters)) > FEW_PARAMETERS
 
 
 class _Fitter:
-    def __init__(self, candidate: Candidate, registry: Registry, seed: int, deadline: Deadline) -> None:
+    def __init__(
+        self, candidate: Candidate, registry: Registry, seed: int, deadline: Deadline, moves: Mapping[str, float]
+    ) -> None:
+        self.moves = moves
         self.candidate, self.registry, self.seed, self.deadline = candidate, registry, seed, deadline
         self.learner: Learner = registry.build("learner", candidate.learner)
         self.kernel: Kernel = bind(
@@ -154,7 +172,7 @@ class _Fitter:
 
         coordinates = Coordinates(parameters)
         objective = Objective(self.kernel, self.learner, criterion, rows, coordinates, self.context())
-        minimum = minimise(objective, coordinates.vector({}), self.deadline)
+        minimum = minimise(objective, coordinates.moved(self.moves), self.deadline)
         return _Tuned(parameters, coordinates.values(minimum.x), minimum.curve, coordinates.on_bounds(minimum.x))
 
     def fit(self, prepared: Examples, values: Values, context: Context) -> tuple[Fit, Array, float]:
@@ -197,7 +215,7 @@ class _Fitter:
         for number, (train, held) in enumerate(examples.folds(max(count, 3) if uses_labels else count, self.seed)):
             if uses_labels:
                 steps, seen = train_steps(
-                    self.candidate, examples[train], self.registry, self.context(), cache.of_fold(number)
+                    self.candidate, examples[train], self.registry, self.context(), cache.of_part(f"fold {number}")
                 )
                 unseen = apply_steps(self.candidate, steps, examples[held].unlabelled())
                 prepared = stack_examples(seen, replace(examples[held], views=unseen.views, decided=unseen.decided))

@@ -32,9 +32,14 @@ class Predictor:
     def _block_rows(self) -> int:
         return min(member.block_rows for member in self.members)
 
-    def predict(self, examples: Examples, neighbours: int | None = None, level: float = INTERVAL_LEVEL) -> Predictions:
-        """With `neighbours` of 0 or more, also whether each row is far, and that many nearest training rows."""
-        in_blocks = partial(self._predict_blocks, neighbours=neighbours, level=level)
+    def predict(
+        self, examples: Examples, neighbours: int | None = None, level: float = INTERVAL_LEVEL, apart: int | None = None
+    ) -> Predictions:
+        """With `neighbours` of 0 or more, also whether each row is far, and that many nearest training rows.
+
+        With `apart`, also the outputs of the member in that place.
+        """
+        in_blocks = partial(self._predict_blocks, neighbours=neighbours, level=level, apart=apart)
         started, block = time.perf_counter(), self._block_rows
         first, rest = in_blocks(examples[:block]), examples[block:]
         if len(rest) == 0:
@@ -45,18 +50,19 @@ class Predictor:
         shares = (rest[rows] for rows in row_blocks(len(rest), size))
         return Predictions.stack([first, *in_processes(in_blocks, shares)])
 
-    def _predict_blocks(self, examples: Examples, neighbours: int | None, level: float) -> Predictions:
+    def _predict_blocks(
+        self, examples: Examples, neighbours: int | None, level: float, apart: int | None
+    ) -> Predictions:
         blocks = row_blocks(len(examples), self._block_rows) or [slice(0, 0)]
-        return Predictions.stack([self._predict_block(examples[rows], neighbours, level) for rows in blocks])
+        return Predictions.stack([self._predict_block(examples[rows], neighbours, level, apart) for rows in blocks])
 
-    def _predict_block(self, block: Examples, neighbours: int | None, level: float) -> Predictions:
+    def _predict_block(self, block: Examples, neighbours: int | None, level: float, apart: int | None) -> Predictions:
         if self.encoding and len(block):
             block = self.encoding.apply(block.unlabelled())
-        outputs, around = self.members[0].look_at(block, neighbours)
-        outputs = self.weights[0] * outputs
-        for member, weight in zip(self.members[1:], self.weights[1:], strict=True):
-            outputs += weight * member.outputs(block)
-        predictions = self.decision(np.asarray(outputs), level)
+        first, around = self.members[0].look_at(block, neighbours)
+        parts = [first, *(member.outputs(block) for member in self.members[1:])]
+        outputs = np.asarray(sum(weight * part for weight, part in zip(self.weights, parts, strict=True)))
+        predictions = replace(self.decision(outputs, level), apart=None if apart is None else parts[apart])
         if around is None:
             return predictions
         return replace(predictions, far=around.far, nearest=around.nearest, similarity=around.similarity)

@@ -44,7 +44,8 @@ def distance_tiles(Z: Array) -> Callable[[slice, slice], Array]:
 
     def tile(rows: slice, columns: slice) -> Array:
         D = left[rows] @ right[columns].T
-        np.copyto(D, 0.0, where=_ROUNDING * norms[rows, None] > D)
+        if D.min() < _ROUNDING * norms[rows].max():
+            np.copyto(D, 0.0, where=_ROUNDING * norms[rows, None] > D)
         return D
 
     return tile

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg import LinAlgError, get_lapack_funcs
 
 from automlk.numerics.machine import blockwise
-from automlk.numerics.products import Array, add_outer_rows, matmul, mirror
+from automlk.numerics.products import Array, add_outer_columns, matmul, mirror, squared_norms
 from automlk.numerics.workspace import empty
 
 
@@ -75,7 +75,7 @@ class LeastSquares:
         if self._holds == "inverse factor":
             get_lapack_funcs("lauum", (P,))(P.T, lower=1, overwrite_c=1)
             rho = (self._rho / np.sqrt(self._rho_sum)).astype(P.dtype)
-            add_outer_rows(P, rho[None], -1.0)
+            add_outer_columns(P, rho[:, None], -1.0)
             mirror(P)
             self._holds = "projection"
         if self._holds != "projection":
@@ -116,23 +116,31 @@ class LeastSquares:
 
             u_G = (P_GG)⁻¹ g_G      V_GG = ½ (u_G r_Gᵀ + r_G u_Gᵀ)      ∂Q/∂M = P V P − ½ (P u αᵀ + α uᵀ P)
 
-        Writing V = Q Λ Qᵀ makes P V P a symmetric update with the rows of |Λ|^½ Qᵀ P, at half the cost
+        Writing V = Q Λ Qᵀ makes P V P a symmetric update with the columns of P Q |Λ|^½, at half the cost
         of a general product.
         """
-        r, u, P = self.residuals, self.solve_blocks(g), self.projection()
+        Pu, B, negative = self._factors(g)
+        G = matmul(np.hstack([Pu, self.alpha], dtype=B.dtype), -0.5 * np.hstack([self.alpha, Pu], dtype=B.dtype).T)
+        add_outer_columns(G, B, 1.0)
+        if negative.any():
+            add_outer_columns(G, B[:, negative], -2.0)
+        return mirror(G)
+
+    def noise_pullback(self, g: Array) -> Array:
+        """∂Q/∂noise (n,), the diagonal of `pullback`, at half its cost. Uses up `projection`."""
+        Pu, B, negative = self._factors(g)
+        return squared_norms(B) - 2 * squared_norms(B[:, negative]) - np.einsum("ik,ik->i", Pu, self.alpha)
+
+    def _factors(self, g: Array) -> tuple[Array, Array, Array]:
+        """P u (n, k), P Q |Λ|^½ (n, n) in place of P, and where Λ is negative (n,)."""
+        P, r, u = self.projection(), self.residuals, self.solve_blocks(g)
         Pu = matmul(P, u.astype(P.dtype))
         eigenvalues = np.einsum("ik,ik->i", u, r)
         for rows in self._grouped:
             V = u[rows] @ r[rows].transpose(0, 2, 1)
             eigenvalues[rows], Q = np.linalg.eigh((V + V.transpose(0, 2, 1)) / 2)
-            P[rows] = Q.transpose(0, 2, 1).astype(P.dtype) @ P[rows]
+            P[:, rows] = (P[:, rows].transpose(1, 0, 2) @ Q.astype(P.dtype)).transpose(1, 0, 2)
         roots = np.sqrt(np.abs(eigenvalues)).astype(P.dtype)
-        blockwise(lambda rows: np.multiply(P[rows], roots[rows, None], out=P[rows]), P.shape)
+        blockwise(lambda rows: np.multiply(P[rows], roots, out=P[rows]), P.shape)
         self._holds = "nothing"
-
-        G = matmul(np.hstack([Pu, self.alpha], dtype=P.dtype), np.hstack([self.alpha, Pu], dtype=P.dtype).T)
-        add_outer_rows(G, P, 1.0, keep=-0.5)
-        negative = eigenvalues < -1e-14 * np.abs(eigenvalues).max()
-        if negative.any():
-            add_outer_rows(G, P[negative], -2.0)
-        return mirror(G)
+        return Pu, P, eigenvalues < -1e-14 * np.abs(eigenvalues).max()

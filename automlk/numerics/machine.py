@@ -19,6 +19,8 @@ _cores: ContextVar[int] = ContextVar("cores", default=1)
 
 # Elements in one block of element-wise work: a few such arrays fit a core's second-level cache.
 _BLOCK_ELEMENTS = 1 << 15
+# With fewer, threads lose more to the GIL and to the spinning threads of BLAS than they gain.
+_ELEMENTS_WORTH_THREADS = 1_200_000
 
 
 def available_cores() -> int:
@@ -75,16 +77,21 @@ def row_blocks(rows: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, rows)) for start in range(0, rows, size)]
 
 
-def in_threads(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
-    """`work` on each item, in order, on the granted cores. Pays off where NumPy releases the GIL."""
-    threads = cores()
-    if threads == 1 or len(items) < 6:
+def in_threads(work: Callable[[T], R], items: Sequence[T], elements: int) -> list[R]:
+    """`work` on each item, in order, on the granted cores if the items cover enough elements between them."""
+    threads = min(cores(), len(items))
+    if threads <= 1 or elements < _ELEMENTS_WORTH_THREADS:
         return [work(item) for item in items]
-    with ThreadPoolExecutor(threads) as pool:
-        shares = list(pool.map(lambda first: [work(item) for item in items[first::threads]], range(threads)))
+
+    def share(first: int) -> list[R]:
+        return [work(item) for item in items[first::threads]]
+
+    with ThreadPoolExecutor(threads - 1) as pool:
+        others = pool.map(share, range(1, threads))
+        shares = [share(0), *others]
     return [shares[index % threads][index // threads] for index in range(len(items))]
 
 
 def blockwise(work: Callable[[slice], R], shape: tuple[int, ...]) -> list[R]:
     """Call `work` on cache-sized blocks of the rows of a matrix of this shape, on the granted cores."""
-    return in_threads(work, row_blocks(shape[0], max(1, _BLOCK_ELEMENTS // max(1, shape[1]))))
+    return in_threads(work, row_blocks(shape[0], max(1, _BLOCK_ELEMENTS // max(1, shape[1]))), shape[0] * shape[1])

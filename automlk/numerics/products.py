@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.linalg import get_blas_funcs
 
-from automlk.numerics.machine import blockwise, in_threads, row_blocks
+from automlk.numerics.machine import in_threads, row_blocks
 from automlk.numerics.sharing import shared
 from automlk.numerics.workspace import empty
 
@@ -15,6 +15,8 @@ Array: TypeAlias = NDArray[Any]
 
 # A sparse product costs about this many dense multiply-adds for each pair of non-zeros.
 _SPARSE_PENALTY = 200
+_TILE = 128
+_BELOW_DIAGONAL = np.tri(_TILE, k=-1, dtype=bool)
 # With fewer, computing the products again is as quick as copying them.
 _COLUMNS_WORTH_SHARING = 400
 
@@ -33,21 +35,21 @@ def matmul(A: Array, B: Array) -> Array:
 
 def mirror(S: Array) -> Array:
     """Copy the upper triangle of S (n, n) onto the lower one, in place."""
-    blocks = row_blocks(len(S), 128)
+    blocks = row_blocks(len(S), _TILE)
 
     def copy(rows: slice) -> None:
-        for columns in blocks[: rows.start // 128]:
+        for columns in blocks[: rows.start // _TILE]:
             S[rows, columns] = S[columns, rows].T
         tile = S[rows, rows]
-        np.copyto(tile, tile.T.copy(), where=np.tri(len(tile), k=-1, dtype=bool))
+        np.copyto(tile, tile.T.copy(), where=_BELOW_DIAGONAL[: len(tile), : len(tile)])
 
-    in_threads(copy, blocks)
+    in_threads(copy, blocks, S.size)
     return S
 
 
-def add_outer_rows(S: Array, B: Array, factor: float, keep: float = 1.0) -> None:
-    """S ← keep·S + factor·BᵀB in the upper triangle of the C-ordered S (n, n), for B (m, n)."""
-    get_blas_funcs("syrk", (S,))(factor, B.T, beta=keep, c=S.T, lower=1, overwrite_c=1)
+def add_outer_columns(S: Array, B: Array, factor: float) -> None:
+    """S ← S + factor·B Bᵀ in the upper triangle of the C-ordered S (n, n), for B (n, m)."""
+    get_blas_funcs("syrk", (S,))(factor, B.T, beta=1.0, c=S.T, trans=1, lower=1, overwrite_c=1)
 
 
 def inner_products(A: Any, B: Any) -> Array:
@@ -83,14 +85,17 @@ def _sparse_inner_products(A: sparse.csr_array, B: sparse.csr_array) -> Array:
     # Sums of zeros and ones are exact in float32, which is twice as fast.
     dtype = np.float32 if (A.data == 1).all() and (B.data == 1).all() else np.float64
 
-    S = np.zeros(shape)
-    for block in row_blocks(len(common), 2048):
-        columns = common[block]
-        S += matmul(A[:, columns].astype(dtype).toarray(), B[:, columns].astype(dtype).toarray().T)
+    products = (
+        matmul(A[:, common[block]].astype(dtype).toarray(), B[:, common[block]].astype(dtype).toarray().T)
+        for block in row_blocks(len(common), 2048)
+    )
+    S = next(products).astype(np.float64, copy=False) if len(common) else np.zeros(shape)
+    for product in products:
+        S += product
     left, right = A[:, rare].astype(np.float64), B[:, rare].T.tocsr().astype(np.float64)
 
     def add_rare(rows: slice) -> None:
         S[rows] += (left[rows] @ right).toarray()
 
-    blockwise(add_rare, (shape[0], shape[1] // 16))
+    in_threads(add_rare, row_blocks(shape[0], max(1, (1 << 19) // max(1, shape[1]))), S.size)
     return S

@@ -1,13 +1,14 @@
 """Kernels that depend on Euclidean distance alone. The distances and the chain rule are written once, here."""
 
 from collections.abc import Callable, Mapping
+from functools import reduce
 from itertools import combinations_with_replacement
 from typing import Any
 
 import numpy as np
 
 from automlk.numerics.distances import distance_tiles, squared_distances, typical_distance
-from automlk.numerics.machine import blockwise, in_threads, row_blocks
+from automlk.numerics.machine import blockwise, cores, in_threads, row_blocks
 from automlk.numerics.products import Array
 from automlk.numerics.workspace import empty
 from automlk.plugin.examples import COUNTS, VECTORS, count_rows
@@ -68,26 +69,31 @@ class DistanceKernel(Kernel):
 
         A wrapper that moves the points needs only its own chain rule. Centre Z first.
         """
-        tile, blocks = distance_tiles(Z), row_blocks(len(Z), _TILE)
+        tile, places = distance_tiles(Z), list(combinations_with_replacement(row_blocks(len(Z), _TILE), 2))
         K = empty((len(Z), len(Z)))
 
         def fill(place: tuple[slice, slice]) -> None:
             k = K[place] = self.profile(tile(*place))
             K[place[::-1]] = k.T
 
-        in_threads(fill, list(combinations_with_replacement(blocks, 2)))
+        in_threads(fill, places, K.size)
 
         def pullback(G: Array) -> Array:
             # Distances are computed again, tile by tile, so that neither they nor H are ever held whole.
-            with_ones = np.column_stack([Z, np.ones(len(Z))])
+            with_ones, threads = np.column_stack([Z, np.ones(len(Z))]), cores()
 
-            def strip(rows: slice) -> Array:
-                sums = np.zeros_like(with_ones[rows])
-                for columns in blocks:
-                    sums += (G[rows, columns] * self.slope(tile(rows, columns), K[rows, columns])) @ with_ones[columns]
-                return sums[:, -1:] * Z[rows] - sums[:, :-1]
+            def share(first: int) -> Array:
+                """H (Z, 1) from some of the tiles of the upper triangle, and from their mirror images."""
+                sums = np.zeros_like(with_ones)
+                for rows, columns in places[first::threads]:
+                    H = self.slope(tile(rows, columns), K[rows, columns]) * G[rows, columns]
+                    sums[rows] += H @ with_ones[columns]
+                    if columns != rows:
+                        sums[columns] += H.T @ with_ones[rows]
+                return sums
 
-            return 4 * np.concatenate(in_threads(strip, blocks))
+            sums = reduce(np.add, in_threads(share, range(threads), K.size))
+            return 4 * (sums[:, -1:] * Z - sums[:, :-1])
 
         return K, pullback
 

@@ -49,10 +49,10 @@ class Criterion:
         """
         raise NotImplementedError
 
-    def on_features(self, features: Array, examples: Examples) -> Callable[[Values], Loss] | None:
-        """Override for speed: the loss with its `d_parameters` as a function of p, for K = features·featuresᵀ.
+    def for_fixed_kernel(self, gram: Gram, examples: Examples) -> Callable[[Values], Loss] | None:
+        """Override for speed: the loss with its `d_parameters`, as a function of the learner's values.
 
-        It is asked for once, in place of `evaluate`, where the kernel has few features (n, d) and nothing to tune.
+        It is asked for once, and replaces `evaluate`, where the kernel has nothing to tune.
         """
         return None
 

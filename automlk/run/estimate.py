@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,6 +21,14 @@ _MOST_ROWS = 10_000
 _MOST_SEARCHES = 1000
 
 Fold = tuple[Array, Array]
+
+
+class Outcome(NamedTuple):
+    """Of one fold's search: predictions by its model and by its best single machine, and its selection score."""
+
+    predictions: Predictions
+    single: Predictions | None
+    selection_score: float
 
 
 def held_out_folds(examples: Examples, options: Options) -> list[Fold]:
@@ -73,10 +81,10 @@ def on_folds(examples: Examples, folds: Sequence[Fold], predictions: Sequence[Pr
 
 
 def fold_by_fold(
-    metric: Metric, examples: Examples, folds: Sequence[Fold], outcomes: Sequence[tuple[Predictions, float]]
+    metric: Metric, examples: Examples, folds: Sequence[Fold], outcomes: Sequence[Outcome]
 ) -> dict[str, Any]:
-    """Each fold's score beside the selection score of its search, from (predictions, selection score) for each."""
-    predictions, selection_scores = (list(column) for column in zip(*outcomes, strict=True))
+    """Each fold's score beside the selection score of its search."""
+    predictions, _, selection_scores = (list(column) for column in zip(*outcomes, strict=True))
     scores = [
         metric(examples.labels[held], own, examples.row_weights[held])
         for (_, held), own in zip(folds, predictions, strict=True)

@@ -46,7 +46,7 @@ class Result(Heading):
     seconds: float
     #: When it finished, in ISO 8601 and UTC.
     finished: str
-    #: {"complete", "failed", "cut_short"}
+    #: {"complete", "failed", "cut_short", "pruned"}
     trials: dict[str, int]
     #: The metric on the held-out outputs that every choice was made on, so optimistic.
     selection_score: float
@@ -64,6 +64,8 @@ class Result(Heading):
     leaderboard: list[dict[str, Any]]
     notices: list[str]
     versions: dict[str, str]
+    #: The metric of the best single machine, which `blend=False` saves, on the rows of the estimate.
+    single_estimate: float | None = None
 
     def __repr__(self) -> str:
         estimate = "no estimate"
@@ -90,7 +92,7 @@ class Result(Heading):
                 raise InputError(
                     f"{folder} was written by a newer automlk, in format {stored['format']}. Upgrade automlk."
                 )
-            result = Result(**{item.name: stored[item.name] for item in fields(Result)})
+            result = Result(**{item.name: stored[item.name] for item in fields(Result) if item.name in stored})
         except InputError:
             raise
         except (OSError, ValueError, KeyError, TypeError) as error:

@@ -33,7 +33,7 @@ from automlk.study.listener import Listener
 from automlk.study.loop import how_many_together
 from automlk.study.plan import Plan
 from automlk.study.search import Found, Interrupted, Search
-from automlk.study.trial import COMPLETE, CUT_SHORT, FAILED, Trial
+from automlk.study.trial import COMPLETE, CUT_SHORT, FAILED, PRUNED, Trial
 from automlk.tuning.deadline import Deadline
 
 # A search on four fifths of the rows costs about this share of one on all.
@@ -176,7 +176,7 @@ class _Run:
         result = Result(
             **asdict(replace(heading, rows={**heading.rows, "train": found.rows})),
             model=str(folder / MODEL_NAME),
-            trials={state.replace(" ", "_"): states[state] for state in (COMPLETE, FAILED, CUT_SHORT)},
+            trials={state.replace(" ", "_"): states[state] for state in (COMPLETE, FAILED, CUT_SHORT, PRUNED)},
             selection_score=found.selection_score,
             **self._report(assessment, folder),
             threshold=found.predictor.decision.threshold,
@@ -196,11 +196,12 @@ class _Run:
     def _assess(self, found: Found, folder: Path) -> "_Assessment | None":
         if test := self.problem.test:
             self.listener.stage(f"Predicting {len(test.examples):,} test rows")
-            scored = estimate.on_rows(test.examples, found.predictor.predict(test.examples, neighbours=0))
-            return _Assessment(scored, test.names, f"the test part of {len(test.examples):,} rows")
+            blended, single = found.predict(test.examples)
+            scored = estimate.on_rows(test.examples, blended)
+            return _Assessment(scored, single, test.names, f"the test part of {len(test.examples):,} rows")
         if len(self.folds) == 1:
             self.listener.stage(f"Predicting {len(self.folds[0][1]):,} held-out rows")
-            outcomes = [(found.predictor.predict(self.examples[self.folds[0][1]], neighbours=0), found.selection_score)]
+            outcomes = [estimate.Outcome(*found.predict(self.examples[self.folds[0][1]]), found.selection_score)]
         else:
             outcomes = self._side_searches(found.trials, folder / FOLDS_NAME)
         if not outcomes:
@@ -212,12 +213,16 @@ class _Run:
             method += (
                 f", which was repeated for each of {len(folds)} {'random splits' if self.options.repeats else 'folds'}"
             )
-        scored = estimate.on_folds(self.examples, folds, [predictions for predictions, _ in outcomes])
+        scored = estimate.on_folds(self.examples, folds, [outcome.predictions for outcome in outcomes])
+        singles = [outcome.single for outcome in outcomes if outcome.single]
+        single = Predictions.stack(singles) if len(singles) == len(folds) else None
         details = estimate.fold_by_fold(self.plan.metric, self.examples, folds, outcomes)
-        return _Assessment(scored, self.problem.train.names[held], method, details if self.options.evaluates else None)
+        return _Assessment(
+            scored, single, self.problem.train.names[held], method, details if self.options.evaluates else None
+        )
 
-    def _side_searches(self, trials: list[Trial], folder: Path) -> list[tuple[Predictions, float]]:
-        """For each fold that there is time for, its predictions and the selection score of its search."""
+    def _side_searches(self, trials: list[Trial], folder: Path) -> list[estimate.Outcome]:
+        """One for each fold that there is time for."""
         count, plan = len(self.folds), replace(self.plan, trials=len(trials))
         rows, seconds = max((len(train) for train, _ in self.folds), default=1), sum(trial.seconds for trial in trials)
         # Under a deadline folds go in turn, since one that finishes is worth more than several that do not.
@@ -235,7 +240,7 @@ class _Run:
                     raise
                 self.listener.notice(f"The estimate rests on {number} of {len(self.folds)} folds. {error}")
                 break
-            outcomes.append((found.predictor.predict(self.examples[held], neighbours=0), found.selection_score))
+            outcomes.append(estimate.Outcome(*found.predict(self.examples[held]), found.selection_score))
         return outcomes
 
     def _side_search(self, number: int, plan: Plan, listener: Listener) -> Search:
@@ -260,12 +265,16 @@ class _Run:
         write_scored_rows(folder / PREDICTIONS_NAME, problem.schema, assessment.names, scored)
         test = all_scores(self.examples.task, scored.y, scored.predictions, scored.weights) if problem.test else None
         described = estimate.describe(problem.metric, scored, assessment.method)
-        return {"estimate": described, "test": test, "evaluation": assessment.evaluation}
+        single = (
+            problem.metric(scored.y, assessment.single, scored.weights) if described and assessment.single else None
+        )
+        return {"estimate": described, "test": test, "evaluation": assessment.evaluation, "single_estimate": single}
 
 
 @dataclass(frozen=True, eq=False)
 class _Assessment:
     scored: Scored
+    single: Predictions | None
     names: Array
     method: str
     evaluation: dict[str, Any] | None = None

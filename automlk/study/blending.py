@@ -9,9 +9,10 @@ from automlk.evaluation.decision import fit_decision
 from automlk.numerics.products import Array
 from automlk.plugin import CLASSIFICATION, Examples
 
-_LEADERS = 8
+# The pull on up to eight leaders. Beyond, it grows as m², so that the prior's spread keeps in step with 1/m.
 _PULL = 60.0
-_LEAST_WEIGHT = 0.04
+# Times the equal share among the leaders, or among eight if they are fewer.
+_LEAST_SHARE = 0.32
 
 
 def calibrated(held_out: Array, examples: Examples) -> Array:
@@ -34,11 +35,12 @@ def blend_weights(held_out: Sequence[Array], examples: Examples, most_members: i
     roots = np.sqrt(examples.row_weights / examples.row_weights.mean())[:, None]
     errors = np.column_stack([((examples.targets - outputs) * roots).ravel() for outputs in held_out])
     products = errors.T @ errors
-    members = np.argsort(products.diagonal(), kind="stable")[:_LEADERS]
+    members = np.argsort(products.diagonal(), kind="stable")[: max(8, most_members + 2)]
     scaled = products * len(examples) / (2 * max(products.diagonal().min(), 1e-300))
+    crowd = max(len(members), 8)
     while True:
-        weights = _on_simplex(scaled[np.ix_(members, members)] + _PULL * np.eye(len(members)))
-        if len(members) <= most_members and weights.min() >= _LEAST_WEIGHT:
+        weights = _on_simplex(scaled[np.ix_(members, members)] + _PULL * (crowd / 8) ** 2 * np.eye(len(members)))
+        if len(members) <= most_members and weights.min() >= _LEAST_SHARE / crowd:
             break
         members = np.delete(members, weights.argmin())
     whole = np.zeros(len(held_out))

@@ -8,9 +8,11 @@ from automlk.numerics.processes import WORTH_PROCESSES, calls_in_processes, coun
 from automlk.plugin import Candidate
 from automlk.study.journal import Journal
 from automlk.study.listener import Listener
-from automlk.study.proposals import next_batch
+from automlk.study.proposals import earlier_batches, next_batch
+from automlk.study.pruning import FEWEST_ROWS
 from automlk.study.space import Space
-from automlk.study.trial import COMPLETE, CUT_SHORT, Bench, Trial
+from automlk.study.trial import COMPLETE, CUT_SHORT, Bench, Task, Trial
+from automlk.study.warm_starts import inherited_moves
 from automlk.tuning.deadline import NEVER, Deadline
 
 # With fewer rows, starting workers takes longer than the trials.
@@ -31,6 +33,7 @@ class Loop:
     bench: Bench
     journal: Journal | None
     listener: Listener
+    may_prune: bool
     trials: list[Trial] = field(default_factory=list)
 
     def ranked(self) -> list[Trial]:
@@ -57,6 +60,16 @@ class Loop:
         batch = next_batch(self.space, self.trials, self.bench.metric, self.bench.seed)
         return batch[: None if most_trials is None else most_trials - len(self.trials)]
 
+    def tasks(self, batch: Sequence[Candidate], deadline: Callable[[], Deadline]) -> Iterator[Task]:
+        known = earlier_batches(self.trials)
+        earlier = [trial for trial in self.ranked() if trial.number < len(known)]
+        prunes = self.may_prune and earlier and len(self.bench.examples) >= FEWEST_ROWS
+        leader = earlier[0].candidate if prunes else None
+        return (
+            Task(number, candidate, deadline(), inherited_moves(candidate, earlier), leader)
+            for number, candidate in enumerate(batch, len(self.trials))
+        )
+
     def record(self, trial: Trial) -> None:
         if self.trials and self.trials[-1].state == CUT_SHORT == trial.state:
             return
@@ -74,8 +87,7 @@ class Loop:
         return len(self.trials) > _PATIENCE + max((trial.number for trial in self.ranked()[:3]), default=0)
 
     def _run_batch(self, batch: Sequence[Candidate], deadline: Callable[[], Deadline]) -> Iterator[Trial]:
-        rows, first = len(self.bench.examples), len(self.trials)
-        tasks = ((first + index, candidate, deadline()) for index, candidate in enumerate(batch))
+        rows, tasks = len(self.bench.examples), self.tasks(batch, deadline)
         # Trials that wait for a worker cannot learn how much time to keep for finishing, and large ones need much.
         is_large = rows > _MOST_ROWS_ON_ONE_THREAD
         has_time = not deadline().is_set if is_large else deadline().left() > 6
@@ -105,9 +117,7 @@ def how_many_together(rows: int, seconds: float) -> int:
 def run_together(loops: Sequence[Loop], most_trials: int | None) -> None:
     """Run the loops' batches as one, so that no worker waits for the last trial of each. The trials are the same."""
     while tasks := [
-        (loop, (number, candidate, NEVER))
-        for loop in loops
-        for number, candidate in enumerate(loop.next_batch(most_trials, NEVER), len(loop.trials))
+        (loop, task) for loop in loops for task in loop.tasks(loop.next_batch(most_trials, NEVER), lambda: NEVER)
     ]:
         trials = calls_in_processes([loops[0].bench.run], ((loop.bench.run, task) for loop, task in tasks))
         for (loop, _), trial in zip(tasks, trials, strict=True):

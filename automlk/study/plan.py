@@ -28,4 +28,9 @@ class Plan:
 
 def default_trials(rows: int) -> int:
     """A trial costs about rows³, so larger problems get fewer."""
-    return 12 if rows <= 3000 else 8
+    return 16 if rows <= 1000 else 12 if rows <= 3000 else 8
+
+
+def most_members(rows: int) -> int:
+    """Of the blend. Each is stored and predicts on its own, and beyond the searched rows each is fitted again."""
+    return 12 if rows <= 1000 else 6 if rows <= 2 * SEARCH_ROWS else 2

@@ -1,12 +1,15 @@
 """Which candidates to try next. A pure function of the finished trials, so a resume changes nothing."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Literal
 
+import numpy as np
+
 from automlk.evaluation.metrics import Metric
+from automlk.model.fitting import FEW_PARAMETERS
 from automlk.plugin import Candidate
-from automlk.study.space import Space, parts_of
+from automlk.study.space import Entry, Space, parts_of
 from automlk.study.trial import Trial
 
 if TYPE_CHECKING:
@@ -16,28 +19,56 @@ if TYPE_CHECKING:
 FIRST_BATCH = 8
 BATCH = 4
 _DRAWS = 24
+# A kernel with many parameters is tuned again for each fold, so another trial of it must promise this much more.
+_COST_OF_MANY_PARAMETERS = 2.0
+# The same kernel and learner after other preprocessing add little to a blend.
+_COST_OF_REPEAT = 1.6
 
 
 def next_batch(space: Space, trials: Sequence[Trial], metric: Metric, seed: int) -> list[Candidate]:
     """What is left of the batch that the next trial belongs to."""
-    start = 0 if len(trials) < FIRST_BATCH else len(trials) - (len(trials) - FIRST_BATCH) % BATCH
-    earlier = trials[:start]
-    favour = _favour(space, earlier, metric, seed) if earlier else Counter()
+    earlier = earlier_batches(trials)
+    weight = _weights(space, earlier, metric, seed) if earlier else lambda entry: 1.0
     chosen = [trial.candidate for trial in trials]
-    while len(chosen) < start + (BATCH if earlier else FIRST_BATCH) and (prospects := space.prospects(chosen)):
-        weighed = [
-            (promise * (1 + sum(favour[item] for item in entry.parts.items()) / _DRAWS), entry)
-            for entry, promise in prospects
-        ]
-        chosen.append(max(weighed, key=lambda pair: round(pair[0], 9))[1].candidate)
+    while len(chosen) < len(earlier) + (BATCH if earlier else FIRST_BATCH) and (prospects := space.prospects(chosen)):
+        chosen.append(max(prospects, key=lambda pair: round(pair[1] * weight(pair[0]), 9))[0].candidate)
     return chosen[len(trials) :]
+
+
+def earlier_batches(trials: Sequence[Trial]) -> Sequence[Trial]:
+    """All that the next trial may depend on."""
+    return trials[: 0 if len(trials) < FIRST_BATCH else len(trials) - (len(trials) - FIRST_BATCH) % BATCH]
+
+
+def _weights(space: Space, trials: Sequence[Trial], metric: Metric, seed: int) -> Callable[[Entry], float]:
+    """What the finished trials add to an entry's promise. A part that is untried has the mean favour of the tried."""
+    favour, tried = _favour(space, trials, metric, seed), [parts_of(trial.candidate) for trial in trials]
+    names = {part: {parts[part] for parts in tried} for part in space.fatigue}
+    machines = {(parts["kernel"], parts["learner"]) for parts in tried}
+    dear = {
+        parts["kernel"]
+        for parts, trial in zip(tried, trials, strict=True)
+        if sum(map(np.size, trial.values.values())) > FEW_PARAMETERS
+    }
+
+    def weight(entry: Entry) -> float:
+        shares = (
+            favour[part, name] / _DRAWS if name in names[part] else 1 / len(names[part])
+            for part, name in entry.parts.items()
+        )
+        kernel, learner = entry.parts["kernel"], entry.parts["learner"]
+        cost = (_COST_OF_MANY_PARAMETERS if kernel in dear else 1) * (
+            _COST_OF_REPEAT if (kernel, learner) in machines else 1
+        )
+        return (1 + sum(shares)) / cost
+
+    return weight
 
 
 def _favour(space: Space, trials: Sequence[Trial], metric: Metric, seed: int) -> Counter[tuple[str, str]]:
     """How often TPE asks for each preprocessing, kernel and learner.
 
-    Most combinations of the three do not exist, so TPE's draws weigh the candidates that do. Only parts that have been
-    tried count: for the others TPE knows less than their promise does.
+    Most combinations of the three do not exist, so TPE's draws weigh the candidates that do.
     """
     import optuna
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from automlk.errors import AutomlkError, InputError, OutOfTime
-from automlk.evaluation.decision import fit_decision
+from automlk.evaluation.decision import Predictions, fit_decision
 from automlk.evaluation.splits import subsample
 from automlk.model.encoding import Encoding, fit_encoding
 from automlk.model.features import FeatureCache
@@ -23,17 +23,23 @@ from automlk.study.blending import blend_weights, calibrated
 from automlk.study.journal import Journal
 from automlk.study.listener import Listener
 from automlk.study.loop import Loop, run_together
-from automlk.study.plan import SEARCH_ROWS, Plan, default_trials
+from automlk.study.plan import SEARCH_ROWS, Plan, default_trials, most_members
 from automlk.study.space import derive_space
 from automlk.study.trial import CUT_SHORT, Bench, Trial, held_out_score
 from automlk.tuning.deadline import NEVER, Deadline
 
-_MOST_MEMBERS = 6
-# Fitting again on many more rows costs more than the whole search did.
-_MOST_LARGE_MEMBERS = 2
 _SILENT = Listener()
 
 Members = list[tuple[Trial, float]]
+
+
+@dataclass(frozen=True, eq=False)
+class Single:
+    """The machine that heads the leaderboard, as `--no-blend` would save it."""
+
+    predictor: Predictor
+    #: Its place among the blend's members, if it is one.
+    place: int | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +56,16 @@ class Found:
     #: The number of rows that the predictor was fitted on, and which they are if not all.
     rows: int
     sample: Array | None = None
+    #: None if it would have taken a fit or a prediction that rows or time do not allow.
+    single: Single | None = None
+
+    def predict(self, examples: Examples) -> tuple[Predictions, Predictions | None]:
+        """By the model, and by the best single machine."""
+        single = self.single
+        blended = self.predictor.predict(examples, neighbours=0, apart=single.place if single else None)
+        if single is None or blended.apart is None:
+            return blended, single.predictor.predict(examples) if single else None
+        return replace(blended, apart=None), single.predictor.decision(blended.apart)
 
 
 class Interrupted(KeyboardInterrupt):
@@ -84,9 +100,10 @@ class Search:
         self._is_sampled = len(self._sample) < len(examples)
         self._searched = self._examples[self._sample] if self._is_sampled else self._examples
         space = derive_space(self._searched, max(len(examples), later_fit_rows), plan, registry)
-        self._loop = Loop(
-            space, Bench(self._searched, plan.metric, registry, plan.seed, FeatureCache()), None, listener
-        )
+        bench = Bench(self._searched, plan.metric, registry, plan.seed, FeatureCache())
+        # Whoever names candidates wants to see their scores.
+        may_prune = examples.task != NOVELTY and not (plan.kernels or plan.learners or plan.preprocessors)
+        self._loop = Loop(space, bench, None, listener, may_prune)
 
     def run(self, deadline: Deadline = NEVER, folder: Path | None = None) -> Found:
         """With a `folder`, trials are journalled there and resumed. Ctrl-C raises Interrupted."""
@@ -107,7 +124,10 @@ class Search:
                 raise _nothing_fitted(loop.trials)
             members = self._affordable(self._members(), deadline)
             if not self._is_sampled:
-                return self._as_searched(members)
+                found = self._as_searched(members)
+                if found.single or deadline.is_set:
+                    return found
+                return replace(found, single=Single(self._as_searched([(loop.ranked()[0], 1.0)]).predictor, None))
             return self._on_all_rows(members, self._encoding, self._examples, deadline) or self._as_searched(members)
         except KeyboardInterrupt:
             if not loop.ranked():
@@ -150,8 +170,7 @@ class Search:
             ranked = [trial for trial in ranked if trial.pipeline] or ranked[:1]
         if not self._plan.blend or self._searched.task == NOVELTY:
             return [(ranked[0], 1.0)]
-        is_large = max(len(self._examples), self._later_fit_rows) > 2 * SEARCH_ROWS
-        most = _MOST_LARGE_MEMBERS if is_large else _MOST_MEMBERS
+        most = most_members(max(len(self._examples), self._later_fit_rows))
         for trial in ranked:
             if trial.number not in self._calibrated:
                 self._calibrated[trial.number] = calibrated(_held_out(trial), self._searched)
@@ -245,7 +264,12 @@ class Search:
             blended = np.tensordot(weights, [_held_out(trial) for trial, _ in members], axes=1)
             score = held_out_score(blended, self._searched, metric)
         predictor = Predictor(tuple(pipelines), weights, decision, encoding, self._witnesses)
-        return Found(predictor, list(self._loop.trials), self._loop.ranked(), members, score, len(examples))
+        ranked, single = self._loop.ranked(), None
+        for place, (trial, _) in enumerate(members):
+            if trial is ranked[0]:
+                own = fit_decision(held_out[place], examples, metric.name)
+                single = Single(Predictor((pipelines[place],), (1.0,), own, encoding), place)
+        return Found(predictor, list(self._loop.trials), ranked, members, score, len(examples), single=single)
 
 
 def _held_out(trial: Trial) -> Array:

@@ -1,7 +1,8 @@
 """One candidate, fitted and scored. A failure is an outcome like any other."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,9 +18,10 @@ from automlk.numerics.sharing import sharing
 from automlk.plugin import NOVELTY, Candidate, Examples
 from automlk.plugin.registry import Registry, describe_error
 from automlk.study.novelty import decoy_score
+from automlk.study.pruning import why_hopeless
 from automlk.tuning.deadline import Deadline
 
-COMPLETE, FAILED, CUT_SHORT = "complete", "failed", "cut short"
+COMPLETE, FAILED, CUT_SHORT, PRUNED = "complete", "failed", "cut short", "pruned"
 _TIMED_ROWS = 256
 
 
@@ -37,6 +39,8 @@ class Trial:
     criterion: str | None = None
     #: The tuned parameters, as floats or lists of floats.
     values: dict[str, Any] = field(default_factory=dict)
+    #: How far tuning took each from its start, in free coordinates. Empty for a candidate with many.
+    moves: dict[str, float] = field(default_factory=dict)
     #: The inner loop's best objective after each evaluation.
     curve: list[float] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
@@ -64,6 +68,16 @@ def held_out_score(held_out: Array, examples: Examples, metric: Metric) -> float
     return metric(examples.labels, fit_decision(held_out, examples, metric.name)(held_out), examples.weights)
 
 
+class Task(NamedTuple):
+    number: int
+    candidate: Candidate
+    deadline: Deadline
+    #: A warm start: the `moves` of a related trial.
+    moves: Mapping[str, float] = {}
+    #: If given, the candidate is pruned if it is hopeless beside this one.
+    leader: Candidate | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class Bench:
     """All that a trial needs besides its candidate. It can be sent to another process."""
@@ -74,14 +88,15 @@ class Bench:
     seed: int
     cache: FeatureCache
 
-    def run(self, task: tuple[int, Candidate, Deadline]) -> Trial:
-        number, candidate, deadline = task
+    def run(self, task: Task) -> Trial:
+        number, candidate, deadline, *_ = task
         started = deadline.clock()
         try:
             deadline.check()
             # What goes wrong in arithmetic is caught as a non-finite result, with the plugin's name.
             with np.errstate(all="ignore"), sharing(self.cache.products):
-                trial = self._complete(number, candidate, deadline)
+                cause = self._why_hopeless(task)
+                trial = Trial(number, candidate, PRUNED, 0, cause=cause) if cause else self._complete(task)
         except OutOfTime as error:
             trial = Trial(number, candidate, CUT_SHORT, 0, cause=str(error))
         except InputError as error:
@@ -90,9 +105,36 @@ class Bench:
             trial = Trial(number, candidate, FAILED, 0, cause=describe_error(error))
         return replace(trial, seconds=deadline.clock() - started)
 
-    def _complete(self, number: int, candidate: Candidate, deadline: Deadline) -> Trial:
-        examples = self.examples
-        fitted = fit_candidate(candidate, examples, self.registry, seed=self.seed, deadline=deadline, cache=self.cache)
+    def _why_hopeless(self, task: Task) -> str | None:
+        if (leader := task.leader) is None:
+            return None
+        cache = self.cache.of_part("sample")
+
+        def fitted(candidate: Candidate, sample: Examples, rank: bool) -> Array:
+            return fit_candidate(
+                candidate, sample, self.registry, seed=self.seed, deadline=task.deadline, cache=cache, rank=rank
+            ).held_out
+
+        def of_leader(sample: Examples) -> Array:
+            if str(leader) not in cache.outputs:
+                cache.outputs[str(leader)] = fitted(leader, sample, rank=True)
+            return cache.outputs[str(leader)]
+
+        try:
+            # Only the candidate keeps the optimism of its tuning, which spares those that need many rows.
+            return why_hopeless(
+                lambda sample: fitted(task.candidate, sample, False), of_leader, self.examples, self.seed
+            )
+        except OutOfTime:
+            raise
+        except Exception:  # What fails on a sample may work on all rows, and if not, is recorded there.
+            return None
+
+    def _complete(self, task: Task) -> Trial:
+        examples, (number, candidate, deadline, moves, _) = self.examples, task
+        fitted = fit_candidate(
+            candidate, examples, self.registry, seed=self.seed, deadline=deadline, cache=self.cache, moves=moves
+        )
         # A candidate that cannot predict or be saved must fail now, and not after it has won.
         sample = examples[: _TIMED_ROWS if deadline.is_set else 8]
         started = deadline.clock()
@@ -114,6 +156,7 @@ class Bench:
             score,
             criterion=fitted.criterion,
             values={name: np.asarray(value).tolist() for name, value in fitted.values.items()},
+            moves=fitted.moves,
             curve=fitted.curve,
             notices=fitted.notices,
             fit_seconds=fitted.fit_seconds,

@@ -135,6 +135,8 @@ def cross_matrix(case: Case) -> None:
         require_same(K, pieced, "a block of the training matrix and the same block computed alone", cause)
     diagonal = kernel.diagonal(p, bench.rows())
     require_same(K.diagonal(), diagonal, "diagonal() and the diagonal of matrix()", "Mend it, or leave it out.")
+    if (features := kernel.features(p, bench.rows())) is not None:
+        require_same(K, features @ features.T, "the products of features() and matrix()", "Mend it, or leave it out.")
 
 
 def gradient(case: Case) -> str | None:

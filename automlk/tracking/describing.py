@@ -15,7 +15,7 @@ from automlk.evaluation.metrics import METRICS
 from automlk.plugin import NOVELTY, Candidate
 from automlk.run.folder import PREDICTIONS_NAME, REPORT_NAME
 from automlk.run.result import RESULT_NAME, Heading, Result
-from automlk.study.trial import COMPLETE, CUT_SHORT, Trial
+from automlk.study.trial import COMPLETE, CUT_SHORT, PRUNED, Trial
 from automlk.tracking.record import (
     DATASET,
     FAILED,
@@ -70,6 +70,7 @@ def finished(result: Result) -> Record:
     metrics = {
         f"estimate_{result.metric}": estimate.get("value"),
         **{f"estimate_{result.metric}_{end}": estimate.get(end) for end in ("low", "high")},
+        f"best_single_{result.metric}": result.single_estimate,
         "selection_optimism": (result.evaluation or {}).get("optimism"),
         **{f"test_{name}": score for name, score in (result.test or {}).items()},
         _selection_key(result): result.selection_score,
@@ -113,7 +114,7 @@ def tried(heading: Heading, trial: Trial) -> Record:
     }
     return Record(
         name=str(trial.candidate),
-        status={COMPLETE: FINISHED, CUT_SHORT: KILLED}.get(trial.state, FAILED),
+        status={COMPLETE: FINISHED, CUT_SHORT: KILLED, PRUNED: KILLED}.get(trial.state, FAILED),
         began=now - trial.seconds,
         ended=now,
         tags=tags,

@@ -8,6 +8,9 @@ import numpy as np
 from automlk.numerics.products import Array
 from automlk.plugin.parameters import Fixed, Parameter, Values, start_values
 
+# A relative may have drifted out along a flat valley, where there is no slope to lead back.
+_LONGEST_MOVE = 3.0
+
 
 def tunable(parameters: Mapping[str, Parameter]) -> dict[str, Parameter]:
     return {name: parameter for name, parameter in parameters.items() if not isinstance(parameter, Fixed)}
@@ -47,6 +50,19 @@ class Coordinates:
             values[name] = value.reshape(shape) if shape else float(value[0])
             position += size
         return values
+
+    def moves(self, values: Values) -> dict[str, float]:
+        """How far each scalar is from its start. Unlike a value, that carries over to other features."""
+        return {
+            name: float(item.to_free(values[name]) - item.to_free(item.start))
+            for name, item in self._tuned.items()
+            if np.ndim(item.start) == 0
+        }
+
+    def moved(self, moves: Mapping[str, float]) -> Array:
+        """The start with these moves, each cut to `_LONGEST_MOVE`."""
+        steps = self._flatten({name: moves.get(name, 0.0) for name in self._tuned})
+        return np.clip(self._centre + steps.clip(-_LONGEST_MOVE, _LONGEST_MOVE), self.low, self.high)
 
     def gradient(self, values: Values, by_name: Values) -> Array:
         """From ∂loss/∂value by name to ∂loss/∂x."""

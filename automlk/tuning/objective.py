@@ -31,12 +31,11 @@ class Objective:
         return self.kernel.prepare(self.examples)
 
     @cached_property
-    def _primal(self) -> Callable[[Values], Loss] | None:
+    def _of_learner_alone(self) -> Callable[[Values], Loss] | None:
         if self.coordinates.owned_by("kernel.").any():
             return None
         fixed = under_prefix("kernel", self.coordinates.values(self.coordinates.vector({})))
-        gram = Gram(self.kernel, fixed, self.examples, self.examples)
-        return self.criterion.on_features(gram.features(), self.examples) if gram.has_few_features else None
+        return self.criterion.for_fixed_kernel(Gram(self.kernel, fixed, self.examples, self.examples), self.examples)
 
     def __call__(self, x: Array) -> tuple[float, Array | None]:
         """The value, and the gradient if the criterion has one. Raises LinAlgError for a step to reject."""
@@ -57,8 +56,8 @@ class Objective:
 
     def _loss(self, of_kernel: Values, of_learner: Values) -> tuple[Loss, Values | None]:
         """The loss and, if it has a gradient, the part of that in the kernel's parameters."""
-        if self._primal:
-            return self._primal(of_learner), {}
+        if self._of_learner_alone:
+            return self._of_learner_alone(of_learner), {}
         K, pullback = self._prepared(of_kernel)
         K = K.view()
         K.flags.writeable = False

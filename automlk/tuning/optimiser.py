@@ -104,11 +104,15 @@ def _with_gradient(walk: _Walk, start: Array, first_gradient: Array, tolerance: 
     first_value = walk.curve[0]
     # A quasi-Newton model of many parameters needs a few steps before its progress means anything.
     patience = 1 if len(start) == 1 else 2 if len(start) <= 4 else 4
-    accepted = [first_value]
+    accepted, values = [first_value], [first_value]
 
     def scaled(x: Array) -> tuple[float, Array]:
         value, gradient = (first_value, first_gradient) if np.array_equal(x, start) else walk(x)
         assert gradient is not None, "a criterion must give a gradient always or never"
+        values.append(value)
+        # On a flat floor the line search would go on chasing rounding errors.
+        if len(values) > patience + 3 and np.ptp(values[-patience - 2 :]) < tolerance / 4:
+            raise _Finished
         return (value - first_value) / scale, gradient / scale
 
     def after_step(_: Array) -> None:

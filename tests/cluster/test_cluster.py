@@ -114,7 +114,7 @@ def test_the_command_keeps_a_time_budget_on_a_cluster(cluster, automlk_command, 
 
 def test_the_row_blocks_of_a_large_fit_run_on_workers(cluster, tmp_path, monkeypatch):
     monkeypatch.setattr("automlk.plugin.gram._MOST_EXACT_ROWS", 100)
-    monkeypatch.setattr("automlk_plugins.learners.low_rank._BLOCK_ROWS", 17)
+    monkeypatch.setattr("automlk_plugins.learners.low_rank.CELL_ROWS", 17)
     options, rows = witnessed(tmp_path) | {"kernels": "witness", "trials": 1}, table(450)
     remote = automlk.search(rows, scheduler=cluster.address, out=tmp_path / "remote", **options)
     assert any("Nyström" in notice for notice in remote.notices)

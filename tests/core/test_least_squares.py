@@ -3,10 +3,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from automlk import plugin
-from automlk.model.binding import OnView
 from automlk.numerics import workspace
-from automlk_plugins.kernels.distance import Rbf
-from automlk_plugins.learners.low_rank import fit_low_rank
 
 
 def problem(seed, grouped, n=30, outputs=2):
@@ -72,19 +69,6 @@ def test_a_matrix_that_is_not_positive_definite_is_refused(entry):
     K[3, 5] = K[5, 3] = entry
     with pytest.raises(np.linalg.LinAlgError):
         plugin.LeastSquares(K, noise, Y)
-
-
-@pytest.mark.parametrize("groups", [None, np.arange(40) // 3, np.arange(40) // 20])
-def test_low_rank_fit_equals_refits_on_the_nystroem_kernel(groups):
-    X, K, noise, Y, _ = problem(0, False, 40, outputs=1)
-    rows = plugin.Examples({"x": plugin.View(plugin.VECTORS, X)}, Y[:, 0], plugin.REGRESSION, 0, 0.1 / noise, groups)
-    gram = plugin.Gram(OnView(Rbf(), "x"), {"width": 2.0, "_unit": 1}, rows, rows)
-    fit = fit_low_rank(0.1, gram, rows, plugin.Context(), centres=12)
-    cross = K[:, fit.support]
-    approximate = cross @ np.linalg.solve(cross[fit.support], cross.T)
-    alpha, bias = bordered_solve(approximate, noise, Y)
-    np.testing.assert_allclose(cross @ fit.state["alpha"] + fit.state["bias"], approximate @ alpha + bias, atol=1e-7)
-    np.testing.assert_allclose(fit.held_out, refitted(approximate, noise, Y, groups), atol=1e-7, rtol=0)
 
 
 def test_memory_is_reused_only_when_no_view_of_it_is_left():

@@ -11,6 +11,7 @@ from scipy import sparse
 
 from automlk import plugin
 from automlk.plugin import Array, Examples, Values, View
+from automlk_plugins._promise import is_small_table
 
 
 class DotProductKernel(plugin.Kernel):
@@ -80,7 +81,7 @@ class Linear(DotProductKernel):
     name = "linear"
 
     def promise(self, examples: Examples, view: View) -> float:
-        return 0.8 if view.kind in (plugin.TEXT, plugin.COUNTS) else 0.3
+        return 0.8 if view.kind in (plugin.TEXT, plugin.COUNTS) else 0.6 if is_small_table(examples, view) else 0.3
 
     def features(self, p: Values, A: Any) -> Array | None:
         return None if sparse.issparse(A) else (A - p["centre"]) / np.sqrt(p["size"])
@@ -93,7 +94,7 @@ class Polynomial(DotProductKernel):
     degree = plugin.Choice(2, 3, 4, 5, 6)
 
     def promise(self, examples: Examples, view: View) -> float:
-        return 0.35
+        return 0.75 if is_small_table(examples, view) else 0.35
 
     def tuned(self) -> dict[str, plugin.Parameter]:
         if not isinstance(self.degree, int) or self.degree < 1:

@@ -6,6 +6,7 @@ import numpy as np
 
 from automlk import plugin
 from automlk.plugin import Array, Examples, Values, View
+from automlk_plugins._promise import is_small_table
 from automlk_plugins.kernels.ard import Ard
 
 # The ramps of all columns together, and the fewest and most for one column.
@@ -28,6 +29,8 @@ class Ramps(Ard):
     def promise(self, examples: Examples, view: View) -> float:
         if view.kind not in (plugin.TABLE, plugin.VECTORS) or view.data.shape[1] > 250:
             return 0.02
+        if self.inner.name == "laplace" and not self.spread and is_small_table(examples, view):
+            return 0.75
         # The profile of rbf is what makes it a product over columns. Both spreads deserve an early trial.
         return (0.95 if self.inner.name == "rbf" else 0.3) * (1.9 if self.spread else 1)
 

@@ -9,6 +9,7 @@ from automlk import plugin
 from automlk.plugin import Array, Context, Examples, Gram, LeastSquares, Values, View
 from automlk_plugins.learners.kfd import MOST_SEARCHED_ROWS
 
+_CHEAP_ROWS = 1000
 _MOST_STEPS = 50
 _TOLERANCE = 1e-5
 # Log odds beyond this are certainty, and their curvature would underflow.
@@ -126,7 +127,8 @@ class KernelLogistic(plugin.Learner):
     def promise(self, examples: Examples, view: View) -> float:
         # Unlike krr it factorises anew for each class.
         problems = examples.n_classes if examples.n_classes > 2 else 1
-        return 0.35 / np.sqrt(problems) if problems * len(examples) ** 3 <= MOST_SEARCHED_ROWS**3 else 0.0
+        work = problems * len(examples) ** 3
+        return (0.6 if work <= _CHEAP_ROWS**3 else 0.35) / np.sqrt(problems) if work <= MOST_SEARCHED_ROWS**3 else 0.0
 
     def parameters(self, examples: Examples) -> Mapping[str, plugin.Parameter]:
         unit = examples.row_weights.mean()

@@ -1,6 +1,7 @@
 """Kernel ridge regression with an unpenalised bias, also known as the least-squares SVM."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from automlk_plugins.learners.primal import RidgePath
 
 # Single precision halves the cost of tuning. It pays on large matrices, and is accurate enough while the
 # ridge stays far above the rounding error of a kernel whose diagonal is about 1.
-_SINGLE_PRECISION_ROWS = 1500
+_SINGLE_PRECISION_ROWS = 400
 _SINGLE_PRECISION_RIDGE = 3e-3
 
 
@@ -30,26 +31,37 @@ class Press(plugin.Criterion):
     def evaluate(
         self, learner: plugin.Learner, p: Values, K: Array, examples: Examples, context: Context
     ) -> plugin.Loss:
+        value, solution, g = _press(p, K, examples)
+        G = solution.pullback(g)
+        return plugin.Loss(value, G, {"ridge": G.diagonal() @ (1 / examples.row_weights)})
+
+    def for_fixed_kernel(self, gram: Gram, examples: Examples) -> Callable[[Values], plugin.Loss]:
         w = examples.row_weights
-        solution = solve_for_tuning(p, K, examples, examples.groups)
-        weighted = w[:, None] * solution.residuals
-        press = np.vdot(weighted, solution.residuals) + 1e-300
-        G = solution.pullback(weighted / press)
-        return plugin.Loss(0.5 * np.log(press / w.sum()), G, {"ridge": G.diagonal() @ (1 / w)})
-
-    def on_features(self, features: Array, examples: Examples) -> Callable[[Values], plugin.Loss]:
-        path, w = RidgePath(features, examples), examples.row_weights
-
-        def value(ridge: float) -> float:
-            return 0.5 * np.log(np.sum(w @ path.residuals(ridge) ** 2) / w.sum() + 1e-300)
+        if gram.has_few_features:
+            return partial(_primal_press, RidgePath(gram.features(), examples), w)
+        K = gram.matrix()
 
         def at(p: Values) -> plugin.Loss:
-            # Each value is so cheap that a central difference serves.
-            ridge, step = p["ridge"], 1e-4 * p["ridge"]
-            slope = (value(ridge + step) - value(ridge - step)) / (2 * step)
-            return plugin.Loss(value(ridge), d_parameters={"ridge": slope})
+            value, solution, g = _press(p, K, examples)
+            return plugin.Loss(value, d_parameters={"ridge": solution.noise_pullback(g) @ (1 / w)})
 
         return at
+
+
+def _press(p: Values, K: Array, examples: Examples) -> tuple[float, LeastSquares, Array]:
+    """The value, the solution, and ∂value/∂r (n, k)."""
+    w, solution = examples.row_weights, solve_for_tuning(p, K, examples, examples.groups)
+    solution.projection()  # The gradient needs it anyway, and its diagonal then comes free.
+    weighted = w[:, None] * solution.residuals
+    press = np.vdot(weighted, solution.residuals) + 1e-300
+    return 0.5 * np.log(press / w.sum()), solution, weighted / press
+
+
+def _primal_press(path: RidgePath, w: Array, p: Values) -> plugin.Loss:
+    """Each value is so cheap that a central difference serves for the slope."""
+    ridges = p["ridge"] * np.array([1 - 1e-4, 1, 1 + 1e-4])
+    below, value, above = (0.5 * np.log(np.sum(w @ path.residuals(ridge) ** 2) / w.sum() + 1e-300) for ridge in ridges)
+    return plugin.Loss(value, d_parameters={"ridge": (above - below) / np.ptp(ridges)})
 
 
 class Evidence(plugin.Criterion):

@@ -38,10 +38,12 @@ def fit_low_rank(ridge: float, gram: Gram, examples: Examples, context: Context)
     )
     system = _System(gram, centres, L, own, ridge / examples.row_weights, examples.targets - offset, groups, context)
 
-    A, moments = np.asfortranarray(np.diag(np.append(np.ones(len(centres)), 0.0))), 0.0
+    A = np.asfortranarray(np.diag(np.append(np.ones(len(centres)), 0.0)))
+    moments = np.zeros((len(A), system.Y.shape[1]))
     shares = [blocks[first : first + _BLOCKS_PER_SHARE] for first in range(0, len(blocks), _BLOCKS_PER_SHARE)]
     for squares, products in context.spread(system.sums, shares):
-        A, moments = A + squares, moments + products
+        A += squares
+        moments += products
     factor = cholesky(A, lower=True, overwrite_a=True)
     beta = cho_solve((factor, True), moments)
 

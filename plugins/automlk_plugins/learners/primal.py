@@ -37,7 +37,7 @@ class RidgePath:
 
 
 def held_out_residuals(Z: Array, errors: Array, groups: Array | None) -> Array:
-    """(I − Z_G Z_Gᵀ)⁻¹ errors_G for each group G, from the errors (n, k) of a fit whose hat matrix is Z Zᵀ, Z (n, d)."""
+    """(I − Z_G Z_Gᵀ)⁻¹ errors_G for each group G, from the errors (n, k) of a fit with hat matrix Z Zᵀ, Z (n, d)."""
     residuals = errors / (1 - np.einsum("ij,ij->i", Z, Z))[:, None]
     if groups is None:
         return residuals

@@ -117,7 +117,9 @@ class Thresholds(Standardize):
             return 0.0
         # Steps can be placed well only with many rows for each column.
         rows_a_column = len(examples) / view.data.shape[1]
-        return need * (0.2 if rows_a_column < 20 else 0.6 if rows_a_column < 50 or len(examples) < 1000 else 1.05)
+        if rows_a_column < 20 or len(examples) <= 1000:
+            return need * (0.4 if rows_a_column >= 20 and examples.task == plugin.REGRESSION else 0.2)
+        return need * (0.6 if rows_a_column < 50 else 1.05)
 
     def fit(self, X: Any, examples: Examples, context: Context) -> State:
         state = super().fit(X, examples, context)
