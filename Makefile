@@ -29,5 +29,7 @@ $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.with-%: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable '.$(if $(filter nothing,$*),,[$*])'
+	$(BIN)/python -m pip install --quiet --no-compile --editable '.$(if $(filter nothing,$*),,[$*])'
+	@# On all cores, unlike pip. Some packages ship templates that do not compile.
+	@$(BIN)/python -m compileall -qq -j0 $(VENV)/lib >/dev/null 2>&1 || true
 	@touch $@

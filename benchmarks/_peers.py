@@ -10,14 +10,18 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, SVR
 
+from automlk.numerics.machine import available_cores
+
 
 def svm_grid(X, y, is_classification, seconds):
     scaler = StandardScaler().fit(X)
     grid = {"C": [0.1, 1, 10, 100], "gamma": np.array([0.03, 0.1, 0.3, 1, 3]) / X.shape[1]}
     if is_classification:
-        search = GridSearchCV(SVC(max_iter=100_000), grid, scoring="roc_auc", cv=5)
+        search = GridSearchCV(SVC(max_iter=100_000), grid, scoring="roc_auc", cv=5, n_jobs=available_cores())
     else:
-        inner = GridSearchCV(SVR(max_iter=100_000), grid, scoring="neg_mean_squared_error", cv=5)
+        inner = GridSearchCV(
+            SVR(max_iter=100_000), grid, scoring="neg_mean_squared_error", cv=5, n_jobs=available_cores()
+        )
         search = TransformedTargetRegressor(inner, transformer=StandardScaler())
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         search.fit(scaler.transform(X), y)
@@ -29,7 +33,9 @@ def _scores(model, is_classification):
 
 
 def random_forest(X, y, is_classification, seconds):
-    forest = (RandomForestClassifier if is_classification else RandomForestRegressor)(300, random_state=0)
+    forest = (RandomForestClassifier if is_classification else RandomForestRegressor)(
+        300, random_state=0, n_jobs=available_cores()
+    )
     return _scores(forest.fit(X, y), is_classification)
 
 
@@ -43,8 +49,6 @@ def lightgbm(X, y, is_classification, seconds):
 def flaml(X, y, is_classification, seconds):
     """With the time that automlk took, and the same cores."""
     from flaml import AutoML
-
-    from automlk.numerics.machine import available_cores
 
     task, metric = ("classification", "roc_auc") if is_classification else ("regression", "rmse")
     model = AutoML()

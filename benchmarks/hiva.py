@@ -4,9 +4,7 @@ python benchmarks/hiva.py [--splits 0 1 2 3 4] [--no-forest]
 """
 
 import argparse
-import os
 import tempfile
-from unittest.mock import patch
 
 import numpy as np
 from _command import measured_search
@@ -24,8 +22,8 @@ from automlk.plugin.registry import Registry
 
 
 def search(split):
-    with tempfile.TemporaryDirectory() as cache, patch.dict(os.environ, AUTOMLK_CACHE=cache):
-        result, seconds, peak = measured_search("--dataset", "hiva", "--track", "prior", "--split", split)
+    with tempfile.TemporaryDirectory() as cache:
+        result, seconds, peak = measured_search("--dataset", "hiva", "--track", "prior", "--split", split, cache=cache)
     return {"ber": result["test"]["ber"], "auc": result["test"]["auc"], "seconds": seconds, "bytes": peak}
 
 

@@ -1,4 +1,4 @@
-"""The IDA table of Müller and others (2001): each learner with an RBF kernel, beside an SVM grid.
+"""The IDA table of Müller and others (2001): the default search and each learner, beside an SVM grid.
 
     OMP_NUM_THREADS=1 python benchmarks/ida.py
 
@@ -10,7 +10,7 @@ import sys
 import time
 import warnings
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from itertools import product
 from typing import Any
 
@@ -21,6 +21,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
+from automlk import AutoKernelClassifier
 from automlk.data.catalogue import load_dataset
 from automlk.data.copies import group_copies
 from automlk.evaluation.decision import fit_decision
@@ -29,9 +30,9 @@ from automlk.numerics.machine import available_cores, using_cores
 from automlk.plugin import PRIOR, Array, Branch, Candidate, Examples, Spec, Split
 from automlk.plugin.registry import Registry
 
-GRID = "SVM grid"
+GRID, SEARCH = "SVM grid", "default-search"
 #: A learner, or a learner and its criterion.
-MAIN_LEARNERS = ["krr", "svm", "svm/radius-margin", "nu-svm", "kfd", "klr"]
+MAIN_LEARNERS = [SEARCH, "krr", "svm", "svm/radius-margin", "nu-svm", "kfd", "klr"]
 SLOW_LEARNERS = ["rbf-network", "adaboost", "adaboost-reg", "rvm", "lp-boost"]
 PUBLISHED_LEARNERS = ["svm", "kfd", "rbf-network", "adaboost", "adaboost-reg"]
 PUBLISHED = {
@@ -75,6 +76,11 @@ def tune_grid(train: Examples) -> Predictor:
     return lambda test: search.predict(scaler.transform(test.views["columns"].data))
 
 
+def search(train: Examples) -> Predictor:
+    model = AutoKernelClassifier(metric="error").fit(train.views["columns"].data, train.y)
+    return lambda test: model.predict(test.views["columns"].data)
+
+
 def tune_learner(train: Examples, learner: str) -> Predictor:
     """What a search does for one trial, with the calibration of its outputs."""
     name, _, criterion = learner.partition("/")
@@ -88,7 +94,7 @@ def tune_learner(train: Examples, learner: str) -> Predictor:
 def measure(name: str, split: int, learner: str) -> Row:
     rows = load(name, split)
     started = time.perf_counter()
-    predict = tune_grid(rows.train) if learner == GRID else tune_learner(rows.train, learner)
+    predict = {GRID: tune_grid, SEARCH: search}.get(learner, partial(tune_learner, learner=learner))(rows.train)
     seconds = time.perf_counter() - started
     error = 100 * float(np.mean(predict(rows.test) != rows.test.y))
     print(f"{name} {split} {learner}: {error:.1f}% in {seconds:.1f} s", file=sys.stderr)

@@ -1,8 +1,8 @@
 """The default search on small tables, beside peers in the same process and on the same splits. Resumable.
 
-python benchmarks/tables.py [--seeds 3 4 5] [--tables pima airfoil] [--peers "SVM grid" FLAML] [--trials N]
+python benchmarks/tables.py [--seeds 3 4 5] [--tables pima airfoil] [--peers "SVM grid" FLAML]
 
-Seeds 0 to 2 are for development, and 3 to 5 for reporting.
+The tables of 5,000 rows are adult, covertype and elevation. Seeds 0 to 2 are for development, and 3 to 5 for reporting.
 """
 
 import argparse
@@ -11,50 +11,45 @@ import time
 import numpy as np
 from _peers import PEERS
 from _results import Results, markdown_table
-from _tables import CLASSIFICATION, REGRESSION, split_table
+from _tables import CLASSIFICATION, MEDIUM, REGRESSION, error_of, has_classes, split_table
 from scipy.stats import gmean, rankdata
-from sklearn.metrics import roc_auc_score, root_mean_squared_error
 
 from automlk import AutoKernelClassifier, AutoKernelRegressor
 
 RESULTS = Results("tables")
 
 
-def automlk(X, y, is_classification, trials):
+def automlk(X, y, is_classification):
     if is_classification:
-        return AutoKernelClassifier(metric="auc", max_trials=trials).fit(X, y).decision_function
-    return AutoKernelRegressor(max_trials=trials).fit(X, y).predict
+        return AutoKernelClassifier(metric="auc").fit(X, y).decision_function
+    return AutoKernelRegressor().fit(X, y).predict
 
 
-def measure(table, seed, system, trials=None):
-    """The error is 1 − AUC or the RMSE."""
+def measure(table, seed, system):
     X, X_test, y, y_test = split_table(table, seed)
-    is_classification, started = table in CLASSIFICATION, time.monotonic()
+    is_classification, started = has_classes(table), time.monotonic()
     if system == "automlk":
-        predict = automlk(X, y, is_classification, trials)
+        predict = automlk(X, y, is_classification)
     else:
-        ours = RESULTS.rows(table=table, seed=seed, system="automlk", trials=None)
+        ours = RESULTS.rows(table=table, seed=seed, system="automlk")
         predict = PEERS[system](X, y, is_classification, ours[0]["seconds"] if ours else None)
     seconds, scores = time.monotonic() - started, predict(X_test)
-    error = 1 - roc_auc_score(y_test, scores) if is_classification else root_mean_squared_error(y_test, scores)
-    return {"error": float(error), "seconds": seconds}
+    return {"error": error_of(table, y_test, scores), "seconds": seconds}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--seeds", nargs="+", type=int, default=[3, 4, 5])
-    parser.add_argument("--tables", nargs="+", choices=CLASSIFICATION + REGRESSION, default=CLASSIFICATION + REGRESSION)
+    parser.add_argument(
+        "--tables", nargs="+", choices=CLASSIFICATION + REGRESSION + MEDIUM, default=CLASSIFICATION + REGRESSION
+    )
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=list(PEERS))
-    parser.add_argument("--trials", type=int, help="in place of the default number")
     asked = parser.parse_args()
 
     systems = list(dict.fromkeys(["automlk", "SVM grid", *asked.peers]))
     errors, longest = {}, 0.0
     for system in systems:
-        extra = {"trials": asked.trials} if system == "automlk" else {}
-        cases = [
-            {"table": table, "seed": seed, "system": system, **extra} for table in asked.tables for seed in asked.seeds
-        ]
+        cases = [{"table": table, "seed": seed, "system": system} for table in asked.tables for seed in asked.seeds]
         rows = RESULTS.fill(cases, measure)
         errors[system] = np.reshape([row["error"] for row in rows], (len(asked.tables), -1)).mean(axis=1)
         longest = max(row["seconds"] for row in rows) if system == "automlk" else longest

@@ -89,3 +89,13 @@ def test_the_single_estimate_is_that_of_a_search_without_a_blend(has_test, tmp_p
     assert blend.single_estimate != pytest.approx(blend.estimate["value"], rel=1e-4)
     assert Result.load(tmp_path / "True").single_estimate == blend.single_estimate
     assert "best single machine" in (tmp_path / "True" / "report.html").read_text(encoding="utf-8")
+
+
+def test_tuning_in_single_precision_makes_the_same_choices(registry, monkeypatch):
+    rows, plan = wave(420, signal=0.15), Plan(METRICS["rmse"], trials=4)
+    single = Search(rows, plan, registry).run()
+    monkeypatch.setattr("automlk_plugins.learners.krr._SINGLE_PRECISION_ROWS", np.inf)
+    double = Search(rows, plan, registry).run()
+    assert [trial.curve for trial in single.trials] != [trial.curve for trial in double.trials]
+    assert [trial.number for trial in single.leaderboard] == [trial.number for trial in double.leaderboard]
+    assert [weight for _, weight in single.members] == pytest.approx([weight for _, weight in double.members], abs=0.01)
