@@ -23,11 +23,16 @@ _SUBJECT: Final = re.compile(
     r"|speaker|user|customer|specimen|sample|batch|lot|plate|run|session|experiment)(id|no|nr|num|number|code|name)?"
 )
 _CODE: Final = re.compile(r"[A-Za-z]{1,10}[-_ ]?\d{2,}")
+_FEWEST_TEST_GROUPS: Final = 5
 
 
 def group_numbers(cells: Cells) -> Array:
+    return _numbered(each(cells, lambda text: None if is_missing(text) else text))
+
+
+def _numbered(keys: Array) -> Array:
     """A row with no group stands alone."""
-    codes = pd.factorize(each(cells, lambda text: None if is_missing(text) else text))[0]
+    codes = pd.factorize(keys)[0]
     return np.unique(np.where(codes < 0, -1 - np.arange(len(codes)), codes), return_inverse=True)[1]
 
 
@@ -73,24 +78,32 @@ def _is_measured(column: Column, cells: Cells) -> bool:
     return column.type == NUMBER and any(re.search(r"[.,]\d*[1-9]", text) for text in each(cells[:200]))
 
 
-def report_shared_groups(
+def group_test_rows(
     grouping: Grouping, train: Examples, test: Examples, identifiers: pd.DataFrame, origin: str, notify: Notify
-) -> None:
-    """Say how many test rows, whose identifier columns are given, belong to a group of the training rows."""
+) -> Array | None:
+    """The groups of the test rows, whose identifier columns are given. Says how many are in a group of training too."""
     name = grouping.column or "scaffold"
     if grouping.column is None:
         numbers = scaffold_groups(np.concatenate([molecules_of(train), molecules_of(test)]))
-        shared = int(np.isin(numbers[len(train) :], numbers[: len(train)]).sum())
+        keys, known = numbers[len(train) :], numbers[: len(train)]
     elif name in train.views and train.views[name].data.ndim == 1:
-        shared = int(pd.Series(test.views[name].data).isin(train.views[name].data).sum())
+        keys, known = test.views[name].data, train.views[name].data
     elif own := [column for column in identifiers if name_key(column) == name_key(name)]:
-        known = {value_key(text) for text in grouping.values if not is_missing(text)}
-        shared = sum(value_key(text) in known for text in identifiers[own[0]])
+        keys = np.array([None if is_missing(text) else value_key(text) for text in identifiers[own[0]]], object)
+        known = np.array([value_key(text) for text in grouping.values if not is_missing(text)], object)
     else:
-        notify(f"{origin} has no column {shown(name)}, so whether it shares groups with training is not checked.")
-        return
-    if shared:
+        notify(
+            f"{origin} has no column {shown(name)}, so its rows count as independent, "
+            "and whether it shares groups with training is not checked."
+        )
+        return None
+    if shared := int(pd.Series(keys).isin(known).sum()):
         notify(
             f"Warning: {shared:,} of the {counted(len(test), 'test row')} share their {name} with training rows, which "
             f"flatters the test score. To score new groups, keep each {name} in one file."
         )
+    groups = _numbered(keys)
+    if groups.max() + 1 < _FEWEST_TEST_GROUPS:
+        notify(f"{origin} has too few groups to tell how they vary, so the interval holds only for more of their rows.")
+        return None
+    return groups

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from automlk.data import limits
-from automlk.data.groups import report_shared_groups
+from automlk.data.groups import group_test_rows
 from automlk.data.label_table import with_labels
 from automlk.data.new_rows import open_for, read_pieces
 from automlk.data.records import Labelled, Notify, Training
@@ -77,5 +77,6 @@ def labelled_rows(source: Table | Matrix, schema: Schema, notify: Notify, traini
     examples = replace(first, views=views, y=y)[rows]
     if training and training.grouping:
         kept = identifiers[usable].iloc[rows]
-        report_shared_groups(training.grouping, training.train.examples, examples, kept, source.origin, notify)
+        groups = group_test_rows(training.grouping, training.train.examples, examples, kept, source.origin, notify)
+        examples = replace(examples, groups=groups)
     return Labelled(examples, names[usable][rows])

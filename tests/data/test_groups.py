@@ -52,6 +52,16 @@ def test_test_rows_that_share_a_group_are_counted(reader, drop):
     assert "2 of the 38 test rows share their subject" in reader.said
 
 
+def test_test_rows_keep_their_groups_for_the_interval(reader):
+    frame = visits("subject", CODES)
+    training = reader.train(frame[:120], groups="subject")
+    test = read_test(reader.write(frame[120:]), training.schema, reader.notices.append, training)
+    assert test.examples.groups.tolist() == frame[120:].subject.factorize()[0].tolist()
+    few = read_test(reader.write(frame[120:132]), training.schema, reader.notices.append, training)
+    assert few.examples.groups is None
+    assert "too few groups" in reader.said
+
+
 @pytest.mark.parametrize(("groups", "shared"), [("scaffold", 4), ("smiles", 1)])
 def test_shared_scaffolds_and_molecules_are_counted(reader, assay, groups, shared):
     training = reader.train(assay[:12], groups=groups)
