@@ -7,6 +7,7 @@ from unittest.mock import patch
 
 import numpy as np
 from _results import markdown_table
+from scipy.linalg import get_blas_funcs, get_lapack_funcs
 from scipy.linalg.blas import dgemm
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, WhiteKernel
@@ -43,6 +44,21 @@ def product(rows):
     return lambda: dgemm(1.0, A, B, c=C, overwrite_c=1)
 
 
+def library_calls(rows, dtype):
+    """The factorisation, inversion and symmetric product alone: the floor that this BLAS sets."""
+    X = data(rows)[0]
+    M = np.asfortranarray(X @ X.T / SCALES + np.eye(rows), dtype)
+    G, (potrf, potri), syrk = M.copy("F"), get_lapack_funcs(("potrf", "potri"), (M,)), get_blas_funcs("syrk", (M,))
+
+    def work():
+        # In place, so calls alternate between a matrix and its inverse.
+        potrf(M, lower=1, overwrite_a=1, clean=0)
+        potri(M, lower=1, overwrite_c=1)
+        syrk(1.0, M, c=G, trans=1, lower=1, overwrite_c=1)
+
+    return work
+
+
 def gaussian_process(rows):
     process = GaussianProcessRegressor(RBF(np.full(SCALES, 7.0)) + WhiteKernel(0.3), optimizer=None).fit(*data(rows))
     return lambda: process.log_marginal_likelihood(process.kernel_.theta, eval_gradient=True)
@@ -71,15 +87,15 @@ def main():
     with using_cores(available_cores()):
         for rows, precision in ((4000, "float64"), (4000, "as tuned"), (1000, "float64")):
             with patch.object(krr, "_SINGLE_PRECISION_ROWS", np.inf) if precision == "float64" else nullcontext():
-                work = press(rows)
-                ours, theirs = best_seconds([work, product(rows)], 8 if rows > 1000 else 60)
+                floor = library_calls(rows, np.float64 if precision == "float64" else np.float32)
+                ours, least, theirs = best_seconds([press(rows), floor, product(rows)], 8 if rows > 1000 else 60)
                 peak = peak_matrices(press(rows), rows)
-            lines.append(
-                [f"{rows:,}", precision, f"{ours:.3f}", f"{theirs:.3f}", f"{ours / theirs:.2f}", f"{peak:.1f}"]
-            )
+            ratios = [f"{seconds / theirs:.2f}" for seconds in (ours, least)]
+            lines.append([f"{rows:,}", precision, f"{ours:.3f}", f"{theirs:.3f}", *ratios, f"{peak:.1f}"])
         ours = best_seconds([press(2000)], 4)[0]
     theirs = best_seconds([gaussian_process(2000)], 2)[0]
-    print(markdown_table(["rows", "precision", "PRESS, s", "dgemm, s", "ratio", "peak, n × n matrices"], lines))
+    header = ["rows", "precision", "PRESS, s", "dgemm, s", "ratio", "of LAPACK alone", "peak, n × n matrices"]
+    print(markdown_table(header, lines))
     print(f"\nAt 2,000 rows: {ours:.2f} s against scikit-learn's {theirs:.2f} s, {theirs / ours:.1f} times faster.")
 
 

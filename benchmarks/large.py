@@ -28,7 +28,7 @@ from automlk.numerics.machine import available_cores, row_blocks, using_cores
 from automlk.plugin.registry import Registry
 
 RESULTS = Results("large")
-#: Of the peer's 8 GB, this much goes to its features.
+#: For the peer's features. scikit-learn copies them, so it takes more than the 8 GB that automlk is allowed.
 PEER_FEATURE_BYTES = 6.5e9
 
 
@@ -55,7 +55,7 @@ def _nystroem_ridge(X, y, components, gamma, alpha):
 
 
 def nystroem(seconds):
-    """As many components as the memory holds. γ and the ridge are chosen on a sample, in up to half of the seconds."""
+    """As many components as those bytes hold. γ and the ridge are chosen on a sample, in up to half of the seconds."""
     train, test = parts(covertype())
     started, scaler = time.monotonic(), StandardScaler().fit(train.drop(columns="y"))
     X, X_test = (scaler.transform(part.drop(columns="y")).astype(np.float32) for part in (train, test))

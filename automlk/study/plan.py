@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from automlk.evaluation.metrics import Metric
-from automlk.plugin import PRIOR
+from automlk.plugin import CLASSIFICATION, PRIOR
 
 #: Candidates are compared on at most this many rows; the chosen ones are then fitted on all.
 SEARCH_ROWS = 5000
@@ -31,6 +31,11 @@ def default_trials(rows: int) -> int:
     return 16 if rows <= 1000 else 12 if rows <= 3000 else 8
 
 
-def most_members(rows: int) -> int:
-    """Of the blend. Each is stored and predicts on its own, and beyond the searched rows each is fitted again."""
-    return 12 if rows <= 1000 else 6 if rows <= 2 * SEARCH_ROWS else 2
+def most_members(rows: int, task: str) -> int:
+    """Of the blend. Each is stored and predicts on its own, and beyond the searched rows each is fitted again.
+
+    Class labels are noisy targets, so on few rows a wide blend does best. Numbers tell the better machines apart.
+    """
+    if rows <= 1000 and task == CLASSIFICATION:
+        return 12
+    return 6 if rows <= 10_000 else 2 if rows <= 100_000 else 1

@@ -170,7 +170,7 @@ class Search:
             ranked = [trial for trial in ranked if trial.pipeline] or ranked[:1]
         if not self._plan.blend or self._searched.task == NOVELTY:
             return [(ranked[0], 1.0)]
-        most = most_members(max(len(self._examples), self._later_fit_rows))
+        most = most_members(max(len(self._examples), self._later_fit_rows), self._searched.task)
         for trial in ranked:
             if trial.number not in self._calibrated:
                 self._calibrated[trial.number] = calibrated(_held_out(trial), self._searched)
