@@ -3,6 +3,7 @@
 import atexit
 import os
 import signal
+import sys
 import threading
 import time
 from collections import deque
@@ -70,6 +71,14 @@ def _follow_parent(parent: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
+def _start_worker(parent: int) -> None:
+    from joblib.externals.loky import process_executor
+
+    # Loky takes a worker that grows by 300 MB for leaking, and replaces it with a warning. Ours keep features.
+    process_executor._MAX_MEMORY_LEAK_SIZE = sys.maxsize
+    _follow_parent(parent)
+
+
 def _pool(workers: int) -> Any:
     # Loky sends classes defined in a notebook or loose file by value, and needs no __main__ guard.
     from joblib.externals.loky import ProcessPoolExecutor
@@ -77,7 +86,7 @@ def _pool(workers: int) -> Any:
     if workers not in _pools:
         stop_workers()
         _pools[workers] = ProcessPoolExecutor(
-            workers, timeout=120, initializer=_follow_parent, initargs=(os.getpid(),), env=_ONE_THREAD
+            workers, timeout=120, initializer=_start_worker, initargs=(os.getpid(),), env=_ONE_THREAD
         )
     return _pools[workers]
 
