@@ -43,7 +43,8 @@ def measure(table, seed):
 
     def search(trials, folder=None):
         found = Search(rows, Plan(METRICS[metric], trials=trials), registry).run(folder=folder)
-        error = error_of(table, y_test, found.predictor.predict(new).outputs[:, 0])
+        predicted = found.predictor.predict(new)
+        error = error_of(table, y_test, predicted.outputs[:, 0] if classes else predicted.value)
         return {"error": error, "trials": len(found.trials), "seconds": sum(trial.seconds for trial in found.trials)}
 
     with tempfile.TemporaryDirectory() as folder:

@@ -48,7 +48,7 @@ class Predictions:
 @dataclass(frozen=True, eq=False)
 class Decision:
     task: str
-    #: Class probabilities are softmax(slope·outputs + offsets), with slope > 0.
+    #: Class probabilities are softmax(slope·outputs + offsets), with slope > 0. A regression value is that line itself.
     slope: float = 1.0
     offsets: Array | None = None
     #: For BER with two classes: class 1 is predicted where its probability is above this.
@@ -62,7 +62,8 @@ class Decision:
         if self.task == NOVELTY:
             return Predictions(outputs, (outputs[:, 0] > 0).astype(int))
         if self.task == REGRESSION:
-            value, radius = outputs[:, 0], self._radius(level)
+            value = outputs[:, 0] if self.offsets is None else self.slope * outputs[:, 0] + self.offsets[0]
+            radius = self._radius(level)
             return Predictions(outputs, value, low=value - radius, high=value + radius)
         assert self.offsets is not None
         probabilities = softmax(self.slope * _per_class(outputs) + self.offsets, axis=1)
@@ -83,13 +84,16 @@ class Decision:
         return {item.name: getattr(self, item.name) for item in fields(self)}
 
 
-def fit_decision(held_out: Array, examples: Examples, metric: str) -> Decision:
+def fit_decision(held_out: Array, examples: Examples, metric: str, is_blend: bool = False) -> Decision:
     """The decision that suits `metric`, from held-out outputs (n, k) of the training rows."""
     if examples.task == NOVELTY:
         return Decision(NOVELTY)
     if examples.task == REGRESSION:
-        residuals = np.sort(np.abs(examples.labels - held_out[:, 0]))
-        return Decision(REGRESSION, residuals=residuals[:: -(-len(residuals) // _MOST_RESIDUALS)].copy())
+        f = held_out[:, 0]
+        slope, offset = _stretch(f, examples.labels, examples.row_weights) if is_blend else (1.0, 0.0)
+        residuals = np.sort(np.abs(examples.labels - (slope * f + offset)))
+        kept = residuals[:: -(-len(residuals) // _MOST_RESIDUALS)].copy()
+        return Decision(REGRESSION, slope, np.array([offset]), residuals=kept)
     y, w = examples.labels, examples.row_weights / examples.row_weights.mean()
     slope, offsets = _calibrate(_per_class(held_out), y, w)
     if metric != "ber":
@@ -100,6 +104,20 @@ def fit_decision(held_out: Array, examples: Examples, metric: str) -> Decision:
     cut = _balanced_cut(held_out[:, 0], y, w)
     threshold = shares[1] if cut is None else expit(slope * cut + offsets[1] - offsets[0])
     return Decision(examples.task, slope, offsets, threshold=float(threshold))
+
+
+def _stretch(f: Array, y: Array, w: Array) -> tuple[float, float]:
+    """The slope and offset that spread a blend's outputs f (n,) about their mean, as a mean of smoothers is too flat.
+
+    With e the least-squares slope of y − f on f, and s its standard error: slope = 1 + e − s²/e if e > s, or else 1.
+    """
+    centre = float(np.average(f, weights=w))
+    leverage, residuals = w * (f - centre), y - f
+    spread = leverage @ (f - centre)
+    gain, noise = leverage @ residuals, np.linalg.norm(leverage) * residuals.std()
+    # Outputs that hardly vary must not be blown up, whatever their slope.
+    excess = min(float((gain - noise * (noise / gain)) / spread), 0.25) if gain > noise and spread > 0 else 0.0
+    return 1 + excess, -excess * centre
 
 
 def _per_class(outputs: Array) -> Array:

@@ -258,7 +258,7 @@ class Search:
         examples: Examples,
     ) -> Found:
         weights, metric = tuple(weight for _, weight in members), self._plan.metric
-        decision = fit_decision(np.tensordot(weights, held_out, axes=1), examples, metric.name)
+        decision = fit_decision(np.tensordot(weights, held_out, axes=1), examples, metric.name, len(members) > 1)
         score = members[0][0].score or 0.0
         if len(members) > 1:
             blended = np.tensordot(weights, [_held_out(trial) for trial, _ in members], axes=1)

@@ -104,3 +104,17 @@ def test_folds_and_subsamples_keep_groups_whole_and_classes_even(seed):
     chosen = subsample(examples, 300, seed)
     assert len(chosen) == pytest.approx(300, abs=1)
     assert len(set(groups[chosen]) & set(np.delete(groups, chosen))) <= 2  # The last group of each class may be cut.
+
+
+def test_a_flat_blend_is_stretched_as_least_squares_says_and_noise_is_not():
+    rng = np.random.default_rng(0)
+    signal, noise = rng.normal(100, 1, 2000), rng.normal(0, 0.1, 2000)
+    flat = (100 + 0.9 * (signal - 100))[:, None]
+
+    def predicted(y, is_blend):
+        examples = plugin.Examples({"x": plugin.View(plugin.VECTORS, flat)}, y, plugin.REGRESSION)
+        return fit_decision(flat, examples, "rmse", is_blend)(flat).value
+
+    assert predicted(signal + noise, True) == pytest.approx(signal, abs=0.03)
+    assert np.array_equal(predicted(signal + noise, False), flat[:, 0])
+    assert np.array_equal(predicted(100 + noise, True), flat[:, 0])
