@@ -1,6 +1,6 @@
 """The headline command from a cold cache, beside a random forest on the same draws. Resumable.
 
-python benchmarks/hiva.py [--splits 0 1 2 3 4] [--no-forest]
+python benchmarks/hiva.py [--splits 0 1 2 3 4] [--no-forest] [--dataset chembl]
 """
 
 import argparse
@@ -21,9 +21,9 @@ from automlk.numerics.machine import available_cores, using_cores
 from automlk.plugin.registry import Registry
 
 
-def search(split):
+def search(dataset, split):
     with tempfile.TemporaryDirectory() as cache:
-        result, seconds, peak = measured_search("--dataset", "hiva", "--track", "prior", "--split", split, cache=cache)
+        result, seconds, peak = measured_search("--dataset", dataset, "--track", "prior", "--split", split, cache=cache)
     return {"ber": result["test"]["ber"], "auc": result["test"]["auc"], "seconds": seconds, "bytes": peak}
 
 
@@ -33,11 +33,11 @@ def morgan_counts(smiles):
     return counts.astype(np.uint16)
 
 
-def forest(split):
+def forest(dataset, split):
     """500 trees on Morgan counts folded to 2,048 columns, with the threshold set out of bag."""
     registry = Registry.discover()
     with using_cores(available_cores()):
-        drawn, _ = load_dataset(registry.get("dataset", "hiva"), split, plugin.PRIOR, registry, print)
+        drawn, _ = load_dataset(registry.get("dataset", dataset), split, plugin.PRIOR, registry, print)
         X, X_test = (
             np.array(plugin.parallel_map(morgan_counts, part.views["smiles"].data), np.float32)
             for part in (drawn.train, drawn.test)
@@ -54,8 +54,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--splits", nargs="+", type=int, default=range(5))
     parser.add_argument("--no-forest", action="store_true")
+    parser.add_argument("--dataset", choices=["hiva", "chembl"], default="hiva")
     asked = parser.parse_args()
-    cases = [{"split": split} for split in asked.splits]
+    cases = [{"dataset": asked.dataset, "split": split} for split in asked.splits]
     ours = Results("hiva").fill(cases, search)
     columns = {name: [row[name.lower()] for row in ours] for name in ("BER", "AUC")}
     if not asked.no_forest:
