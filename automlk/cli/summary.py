@@ -21,6 +21,9 @@ def show_result(result: Result) -> None:
     basis = "AUC against decoys" if result.task == NOVELTY else f"held-out {title}"
     out.print(Text.assemble("\n", ("Leaderboard", "bold"), f" by {basis}, which is optimistic"))
     out.print(_leaderboard(result, "AUC" if result.task == NOVELTY else title), soft_wrap=False)
+    metric, leader = METRICS[result.metric], result.leaderboard[0]
+    if leader["weight"] < 1 and metric.as_loss(leader["score"]) < metric.as_loss(result.selection_score):
+        out.print(" The best of many scores is partly luck, so a blend often trails here and leads on new rows.")
     out.print()
     if estimate := result.estimate:
         interval = f" (95% interval {number(estimate['low'])} to {number(estimate['high'])})"
@@ -52,12 +55,7 @@ def _leaderboard(result: Result, title: str) -> Table:
     table.add_column("candidate", overflow="fold")
     members = [entry for entry in result.leaderboard if entry["weight"]]
     if len(members) > 1:
-        table.add_row(
-            number(result.selection_score),
-            "",
-            f"the saved model, a blend of {len(members)} weighted by squared error",
-            style="bold",
-        )
+        table.add_row(number(result.selection_score), "", f"the saved model, a blend of {len(members)}", style="bold")
     for rank, entry in enumerate(result.leaderboard):
         if entry["score"] is not None and (rank < _LEADERS or entry["weight"]):
             weight = f"{entry['weight']:.0%}" if entry["weight"] else ""

@@ -1,5 +1,6 @@
 """Labelled rows to score a model on."""
 
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -23,8 +24,15 @@ _OTHER_LABELS = "Write the targets as in the training data, or remove those rows
 
 
 def row_names(identifiers: Array | None, places: Array, unit: str) -> Array:
-    given = [""] * len(places) if identifiers is None else identifiers
-    return np.array([name[:100] or f"{unit} {place}" for name, place in zip(given, places.tolist(), strict=True)])
+    """Each row's identifier. Its place stands in for none, and follows one that several rows share."""
+    given = [""] * len(places) if identifiers is None else [name[:100] for name in identifiers]
+    uses = Counter(given)
+    return np.array(
+        [
+            f"{unit} {place}" if not name else name if uses[name] == 1 else f"{name} ({unit} {place})"
+            for name, place in zip(given, places.tolist(), strict=True)
+        ]
+    )
 
 
 def from_file(path: Path, schema: Schema, notify: Notify, training: Training | None) -> Labelled:

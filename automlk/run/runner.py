@@ -155,6 +155,11 @@ class _Run:
 
     def complete(self, search: Search, heading: Heading, started: float) -> tuple[Result, Predictor]:
         folder, found, rows = Path(heading.folder), None, self.main_rows
+        if len(self.folds) == 1:
+            self.listener.notice(
+                f"{len(self.folds[0][1]):,} rows are held out for the estimate, and the search sees the other "
+                f"{len(self.main_rows):,}. Its choices are then fitted again with the held-out rows."
+            )
         try:
             side_folds = len(self.folds) if len(self.folds) > 1 else 0
             found = search.run(self.deadline.share(1 / (1 + _COST_OF_A_FOLD * side_folds)), folder)

@@ -57,6 +57,7 @@ def test_test_rows_keep_their_groups_for_the_interval(reader):
     training = reader.train(frame[:120], groups="subject")
     test = read_test(reader.write(frame[120:]), training.schema, reader.notices.append, training)
     assert test.examples.groups.tolist() == frame[120:].subject.factorize()[0].tolist()
+    assert test.names[:2].tolist() == [f"{CODES[30]} (line 2)", f"{CODES[30]} (line 3)"]
     few = read_test(reader.write(frame[120:132]), training.schema, reader.notices.append, training)
     assert few.examples.groups is None
     assert "too few groups" in reader.said

@@ -33,8 +33,8 @@ def fit_low_rank(ridge: float, gram: Gram, examples: Examples, context: Context)
     own, offset = gram.diagonal(), examples.targets.mean(axis=0)
     cells, blocks = _partition(gram, centres, L, own, groups, context)
     context.notify(
-        f"With {len(examples):,} rows, krr is exact within {cells.max() + 1:,} cells of similar rows, "
-        f"which {len(centres):,} Nyström centres join."
+        f"With {len(examples):,} rows, krr is approximate: it is exact within {cells.max() + 1:,} cells of similar "
+        f"rows, which {len(centres):,} Nyström centres join."
     )
     system = _System(gram, centres, L, own, ridge / examples.row_weights, examples.targets - offset, groups, context)
 
