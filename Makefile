@@ -31,7 +31,7 @@ $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "automlk needs Python 3.11 or newer: set PYTHON")'
 	$(PYTHON) -m venv $(VENV)
 
-# uv installs in a fifth of pip's time, but does not read pip's settings, so pip gets a second try.
+# uv installs faster than pip, but does not read pip's settings, so pip gets a second try.
 $(VENV)/.with-%: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet uv && $(BIN)/uv pip install --quiet --python $(BIN)/python $(PROJECT) \
 	  || $(BIN)/python -m pip install --quiet --no-compile $(PROJECT)
